@@ -1,0 +1,1 @@
+"""The nmt-runtime command: parse, call the library, print."""

@@ -1,0 +1,1 @@
+"""Token ids in, hypotheses out: onnxruntime sessions, decoder state, search and batching."""

@@ -1,0 +1,24 @@
+"""The one interface that every file format answers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from nmt_runtime.passage import Parts, Passage
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ReadOptions:
+    source: str | None  # None while the file is only being read to detect its language
+    target: str | None
+    encoding: str | None = None  # None: UTF-8, UTF-16 or the source language's Windows code page
+    lines: bool = False  # plain text only: one line out for each line in
+
+
+class Document(Protocol):
+    @property
+    def passages(self) -> Sequence[Passage]:
+        """The prose, in reading order."""
+
+    def render(self, translations: Sequence[Parts]) -> bytes:
+        """The whole file, with one translation in the place of each passage. Text is written as UTF-8."""

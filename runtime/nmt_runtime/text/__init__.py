@@ -1,0 +1,1 @@
+"""What happens to prose on its way to and from a model."""

@@ -1,0 +1,61 @@
+"""Text to token ids and back, for one side of a model."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import msgspec
+from sentencepiece import SentencePieceProcessor
+
+from nmt_runtime.manifest import VocabularyFiles
+
+WORD_START = "▁"
+UNKNOWN_MARK = "⁇"  # how an unknown piece reads in decoded text
+
+
+class Vocabulary:
+    """SentencePiece cuts the text, and `pieces` numbers it, since a network's ids may differ from its."""
+
+    def __init__(self, sentencepiece: bytes, pieces: Sequence[str], *, end_id: int, unknown_id: int) -> None:
+        self.sentencepiece = sentencepiece  # the serialised model
+        self.pieces = tuple(pieces)  # an id that stands for no text has the empty piece
+        self.end_id = end_id
+        self.unknown_id = unknown_id
+
+    @classmethod
+    def from_sentencepiece(cls, sentencepiece: bytes, size: int = 0) -> Self:
+        """Use SentencePiece's own ids, followed by spare ones up to `size`."""
+        processor = SentencePieceProcessor(model_proto=sentencepiece)
+        pieces = ["" if processor.is_control(i) else processor.id_to_piece(i) for i in range(len(processor))]
+        pieces += [""] * (size - len(pieces))
+        return cls(sentencepiece, pieces, end_id=processor.eos_id(), unknown_id=processor.unk_id())
+
+    @classmethod
+    def read(cls, folder: Path, files: VocabularyFiles) -> Self:
+        return cls(
+            (folder / files.sentencepiece).read_bytes(),
+            msgspec.json.decode((folder / files.pieces).read_bytes(), type=list[str]),
+            end_id=files.end_id,
+            unknown_id=files.unknown_id,
+        )
+
+    def __len__(self) -> int:
+        return len(self.pieces)
+
+    @cached_property
+    def processor(self) -> SentencePieceProcessor:
+        return SentencePieceProcessor(model_proto=self.sentencepiece)
+
+    @cached_property
+    def ids(self) -> dict[str, int]:
+        """The id of each piece that text can produce. A typed `</s>` is text, never the end token."""
+        return {piece: i for i, piece in enumerate(self.pieces) if piece and i != self.end_id}
+
+    def encode(self, text: str) -> list[int]:
+        """The ids of `text`, without a prefix or end token."""
+        return [self.ids.get(piece, self.unknown_id) for piece in self.processor.encode(text, out_type=str)]
+
+    def decode(self, ids: Iterable[int]) -> str:
+        pieces = (UNKNOWN_MARK if i == self.unknown_id else self.pieces[i] for i in ids if i != self.end_id)
+        return "".join(pieces).replace(WORD_START, " ").strip()
