@@ -1,0 +1,160 @@
+"""Which line breaks in plain text are only wrapping, and which the writer meant.
+
+A wrapped line is full: the next word would not have fitted. Short lines are all about equally full, so there
+the words must also read on. Lists, addresses, verse and signatures fail one test or the other.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from nmt_runtime.formats.plain_lines import Line, display_width
+
+_PAGE_WIDTH = 45  # from here on, a full line is evidence by itself
+_VERSE_WIDTH = 60
+_WIDEST_PAGE = 160
+_FULL = 0.85  # people and proportional fonts wrap unevenly
+_LONGEST_RAGGED_SENTENCE = 8  # lines
+
+_FIELD = re.compile(r"[^\W\d][\w.-]*+(?: [\w.-]++){0,2}+ ?:\s")  # "Subject: ...", "Anna: ..."
+_PAUSES = (",", ";", ":", "—", "–", "，", "、", "；", "：")
+# Words that a phrase does not end with, in the languages whose capitals say little about a line's start.
+_LEADING_WORDS = frozenset(
+    """a an the and or but of to for from with at by than that whose my our your their
+    der die das dem den des eine einem einen einer eines und oder aber dass von vom zum zur im am für
+    le la les un une du de et ou que qui à au aux dans avec pour el los las y del con il di""".split()  # noqa: SIM905
+)
+
+
+def group_lines(lines: Sequence[Line], tabular: Sequence[bool]) -> Iterator[range]:
+    """The indices of each wrapped paragraph, and of each line that stands alone, in order."""
+    for run in _runs(lines, tabular):
+        start = run.start
+        for index, wrapped in enumerate(_wraps(lines[run.start : run.stop]), run.start + 1):
+            if not wrapped:
+                yield range(start, index)
+                start = index
+        yield range(start, run.stop)
+
+
+def _runs(lines: Sequence[Line], tabular: Sequence[bool]) -> Iterator[range]:
+    """Stretches of lines whose margins and markers would allow them to be one paragraph."""
+    start = 0
+    for index, (line, following) in enumerate(pairwise(lines), 1):
+        opens = index - 1 == start or lines[index - 2].ends_sentence
+        if tabular[index - 1] or tabular[index] or not _may_continue(line, following, opens):
+            yield range(start, index)
+            start = index
+    yield range(start, len(lines))
+
+
+def _may_continue(line: Line, following: Line, opens_paragraph: bool) -> bool:
+    if following.marker or not all(any(map(str.isalnum, each.body)) for each in (line, following)):
+        return False
+    if line.margin.split() != following.margin.split() or line.tail.strip(" \t\r\n"):
+        return False
+    if _FIELD.match(following.body) and _FIELD.match(line.body) and not following.body[0].islower():
+        return False
+    indent = display_width(following.margin) - display_width(line.margin)
+    if indent == 0 or (line.marker and indent > 0):
+        return True
+    return opens_paragraph and not line.ends_sentence and line.width >= _PAGE_WIDTH // 2 and indent >= -8
+
+
+def _wraps(run: Sequence[Line]) -> list[bool]:
+    """For each break between the lines, whether it is a wrap."""
+    if len(run) < 2:
+        return []
+    width = page_width(run)
+    full = [_is_full(line, following, width) for line, following in pairwise(run)]
+    inside = [filled for line, filled in zip(run, full, strict=False) if not line.ends_sentence]
+    sentence_a_line = len(full) >= 4 and len(inside) < 0.35 * len(full)
+    paged = _PAGE_WIDTH <= width <= _WIDEST_PAGE and not sentence_a_line and sum(inside) >= 0.5 * len(inside)
+    wraps: list[bool] = []
+    for sentence in _sentences(run):
+        breaks = full[sentence.start : sentence.stop - 1]
+        wraps += [*_wraps_in_sentence(run[sentence.start : sentence.stop], breaks, width, paged), False]
+    wraps.pop()
+    if paged and any(wraps):  # then a sentence that ends at the margin does not end the paragraph
+        return [wrap or (full[index] and run[index].ends_sentence) for index, wrap in enumerate(wraps)]
+    return wraps
+
+
+def page_width(lines: Sequence[Line]) -> int:
+    """The margin that lines were wrapped at. One long word, such as an address, may stick out past it."""
+    return max([line.width for line in lines if len(line.words) > 1] or [line.width for line in lines])
+
+
+def _is_full(line: Line, following: Line, width: int) -> bool:
+    return line.width + 1 + display_width(following.words[0]) > _FULL * width
+
+
+def _sentences(run: Sequence[Line]) -> Iterator[range]:
+    """Stretches that end where both a line and a sentence do."""
+    start = 0
+    for index, (line, following) in enumerate(pairwise(run), 1):
+        abbreviated = _initial(following).islower() and not _initial(run[start]).islower()
+        if line.ends_sentence and not (abbreviated or _ends_with_title(line)):
+            yield range(start, index)
+            start = index
+    yield range(start, len(run))
+
+
+def _wraps_in_sentence(lines: Sequence[Line], full: Sequence[bool], width: int, paged: bool) -> list[bool]:
+    closed = lines[-1].ends_sentence or lines[-1].body.endswith((":", ";", ","))
+    capitals = all(_initial(line).isupper() for line in lines)
+    if (
+        capitals
+        and len(lines) > 2
+        and width < _VERSE_WIDTH
+        and not all(line.body.isupper() for line in lines)
+    ):
+        return [False] * len(full)
+    reads_on = [_reads_on(line, following) for line, following in pairwise(lines)]
+    leads = any(line.words[-1] in _LEADING_WORDS for line in lines[:-1])
+    begins = not _initial(lines[0]).islower()
+    if paged:
+        prose = closed or leads or (begins and any(reads_on)) or _has_inner_stop(lines)
+    else:
+        wordy = all(len(line.words) > 1 or _is_unspaced(line) for line in lines[:-1])
+        short = len(lines) <= _LONGEST_RAGGED_SENTENCE
+        whole = (closed and (begins or leads) and (wordy or leads)) or (begins and leads)
+        prose = whole and any(reads_on) and (short or all(full))
+    if not prose:
+        return [False] * len(full)
+    return [
+        (filled and (paged or len(line.words) > 2))
+        or (onward and closed and (filled or begins))
+        or (onward and filled)
+        for line, filled, onward in zip(lines, full, reads_on, strict=False)
+    ]
+
+
+def _reads_on(line: Line, following: Line) -> bool:
+    """Whether the words themselves suggest that the sentence goes on over the break."""
+    if line.words[-1] in _LEADING_WORDS or _ends_with_title(line):
+        return True
+    if line.body.endswith(_PAUSES) or (len(line.words) < 3 and line.width < 0.6 * following.width):
+        return False
+    if line.body.isupper() and following.body.isupper():
+        return len(line.words) > 2
+    initial = _initial(following)
+    caseless = initial.isalpha() and not initial.isupper() and (len(line.words) > 2 or _is_unspaced(line))
+    return caseless or (initial.islower() and not re.search(r"@|://|^www\.", following.words[0]))
+
+
+def _initial(line: Line) -> str:
+    return next(filter(str.isalnum, line.body), "")
+
+
+def _ends_with_title(line: Line) -> bool:
+    return len(line.words) > 1 and line.words[-1] in ("Mr.", "Mrs.", "Ms.", "Dr.", "Prof.", "M.", "Mme.")
+
+
+def _has_inner_stop(lines: Sequence[Line]) -> bool:
+    return any(re.search(r"[^\W\dA-Z]{4}[.!?।] +[^\W\da-z]|。.", line.body) for line in lines)
+
+
+def _is_unspaced(line: Line) -> bool:
+    """Chinese and Japanese have a whole clause where other scripts have a word."""
+    return len(line.body) > 12 * len(line.words) and not line.body.isascii()
