@@ -101,7 +101,9 @@ def _stack_shapes(side: Side, stack: Stack, width: int) -> Iterator[tuple[str, S
             if stack.biases:
                 yield f"{layer}.{name}.bias", shape[:1]
     norm_names = [f"{layer}.{name}" for layer in layers for name in norms]
-    norm_names += [f"{side}.embedding_norm"] * stack.embedding_norm + [f"{side}.final_norm"] * stack.norm_first
+    norm_names += [f"{side}.embedding_norm"] * stack.embedding_norm + [
+        f"{side}.final_norm"
+    ] * stack.norm_first
     for name in norm_names:
         yield f"{name}.weight", (width,)
         if stack.norm == "layer":

@@ -1,12 +1,17 @@
 """A loaded model folder: sentences in, candidate translations out."""
 
+import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from contextlib import closing
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from nmt_runtime.engine.batching import BatchRunner
-from nmt_runtime.engine.search import Hypothesis, TokenRules
-from nmt_runtime.engine.sessions import Sessions, choose_device
+import numpy as np
+
+from nmt_runtime.engine.batching import plan_batches, run_batches, usable_cores
+from nmt_runtime.engine.decoder import MASKED, Network
+from nmt_runtime.engine.search import Hypothesis, Scores, TokenRules, beam_search
+from nmt_runtime.engine.sessions import choose_device
 from nmt_runtime.errors import InputError
 from nmt_runtime.manifest import Direction, read_manifest, verify_files
 from nmt_runtime.options import EngineOptions, SearchOptions
@@ -30,6 +35,7 @@ class Model:
         self.folder = folder
         self.manifest = manifest = read_manifest(folder)
         self.device, self.precision = choose_device(options)
+        self.threads = options.threads or (usable_cores() if self.device == "cpu" else 1)
         graphs = manifest.graphs[self.precision]
         source, target = manifest.source_vocabulary, manifest.target_vocabulary
         vocabulary_files = (source.sentencepiece, source.pieces, target.sentencepiece, target.pieces)
@@ -37,15 +43,11 @@ class Model:
         self.source_vocabulary = Vocabulary.read(folder, source)
         shared = source == target
         self.target_vocabulary = self.source_vocabulary if shared else Vocabulary.read(folder, target)
-        self.sessions = Sessions(folder, graphs, manifest.states, self.device)
-        self._runner = BatchRunner(self.sessions, options.threads)
+        self.network = Network(folder, graphs, manifest.states, self.device)
 
     def token_limit(self, direction: Direction) -> int:
         """The most tokens that one sentence may have."""
         return self.manifest.decoding.max_source_tokens - len(direction.prefix_ids) - 1
-
-    def token_rules(self, direction: Direction) -> TokenRules:
-        return TokenRules.of(direction, self.manifest.decoding, self.target_vocabulary)
 
     def source_ids(self, sentence: str, direction: Direction) -> list[int]:
         ids = self.source_vocabulary.encode(sentence)
@@ -59,19 +61,60 @@ class Model:
         direction: Direction,
         search: SearchOptions | None = None,
         *,
-        forced_prefixes: Sequence[Sequence[int]] | None = None,
-        on_progress: Callable[[int], None] | None = None,
+        on_batch: Callable[[list[int], list[list[Candidate]]], None] | None = None,
     ) -> list[list[Candidate]]:
         """Each sentence's `n_best` candidates, best first, exactly as the model writes them.
 
-        `forced_prefixes` gives target ids that each sentence's candidates must begin with.
-        `on_progress` is told how many more sentences are done, on the calling thread.
+        `on_batch` gets the indices and candidates of each batch as it finishes, on the calling thread.
         """
+        options = search or SearchOptions()
+        if options.prune is None:
+            options = replace(options, prune=self.precision == "int8")
         sources = [self.source_ids(sentence, direction) for sentence in sentences]
-        found = self._runner.run(
-            sources, self.token_rules(direction), search or SearchOptions(), forced_prefixes, on_progress
+        mask, rules = self._vocabulary_mask(direction), self._token_rules(direction)
+
+        def search_batch(batch: list[int], abandoned: threading.Event) -> list[list[Hypothesis]]:
+            decoder = self.network.encode([sources[index] for index in batch], options.beam_size, mask)
+            limits = [self._max_length(len(sources[index]), options) for index in batch]
+            return beam_search(decoder, limits, rules, options, abandoned.is_set)
+
+        results: list[list[Candidate]] = [[] for _ in sources]
+        batches = plan_batches([len(source) for source in sources], options.beam_size, self.threads)
+        with closing(run_batches(batches, search_batch, self.threads)) as finished:
+            for batch, found in finished:
+                for index, hypotheses in zip(batch, found, strict=True):
+                    results[index] = [self._candidate(hypothesis) for hypothesis in hypotheses]
+                if on_batch:
+                    on_batch(batch, [results[index] for index in batch])
+        return results
+
+    def log_probs(self, source_ids: Sequence[int], target_ids: Sequence[int], direction: Direction) -> Scores:
+        """The distribution [len(target_ids), vocabulary] from which each target id is to be drawn."""
+        decoder = self.network.encode([source_ids], 1, self._vocabulary_mask(direction))
+        table = np.empty((len(target_ids), len(self.target_vocabulary)), np.float32)
+        for row, previous in zip(table, (direction.start_id, *target_ids), strict=False):
+            log_probs, ids = decoder.step(np.array([previous]), len(row))
+            row[ids[0]] = log_probs[0]
+        return table
+
+    def _max_length(self, source_length: int, options: SearchOptions) -> int:
+        # Room for any honest translation, even into a script with short pieces, but not for a long loop.
+        return min(options.max_length or 3 * source_length + 16, self.manifest.decoding.max_target_tokens)
+
+    def _token_rules(self, direction: Direction) -> TokenRules:
+        decoding = self.manifest.decoding
+        banned = () if decoding.renormalize else decoding.banned_ids  # otherwise the mask bans them
+        return TokenRules(
+            start_id=direction.start_id, end_id=self.target_vocabulary.end_id, banned_ids=banned
         )
-        return [[self._candidate(hypothesis) for hypothesis in best] for best in found]
+
+    def _vocabulary_mask(self, direction: Direction) -> Scores:
+        mask = np.full(len(self.target_vocabulary), MASKED if direction.output_ranges else 0, np.float32)
+        for start, stop in direction.output_ranges:
+            mask[start:stop] = 0
+        if self.manifest.decoding.renormalize:
+            mask[list(self.manifest.decoding.banned_ids)] = MASKED
+        return mask
 
     def _candidate(self, hypothesis: Hypothesis) -> Candidate:
         text = self.target_vocabulary.decode(hypothesis.ids)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 from typing import Self
 
@@ -39,6 +40,13 @@ class Vocabulary:
             end_id=files.end_id,
             unknown_id=files.unknown_id,
         )
+
+    def __eq__(self, other: object) -> bool:
+        fields = attrgetter("sentencepiece", "pieces", "end_id", "unknown_id")
+        return isinstance(other, Vocabulary) and fields(self) == fields(other)
+
+    def __hash__(self) -> int:
+        return hash(self.sentencepiece)
 
     def __len__(self) -> int:
         return len(self.pieces)

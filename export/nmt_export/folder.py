@@ -1,0 +1,35 @@
+"""Reads one of our own model folders back, to export it again or to train on from it."""
+
+from pathlib import Path
+
+import msgspec
+import safetensors.numpy
+
+from nmt_export.checkpoint import Checkpoint
+from nmt_export.network import Transformer
+from nmt_export.quantization import from_stored
+from nmt_export.weight_files import Tensors
+from nmt_runtime.errors import ModelError
+from nmt_runtime.manifest import read_manifest, verify_files
+from nmt_runtime.vocabulary import Vocabulary
+
+
+def read_model_folder(folder: Path) -> Checkpoint:
+    manifest = read_manifest(folder)
+    verify_files(folder, manifest)
+    try:
+        network = msgspec.convert(manifest.network, Transformer)
+    except msgspec.ValidationError as error:
+        raise ModelError(f"the network in {folder} is not one that this release can read: {error}") from error
+    stored: Tensors = {}
+    for name in manifest.graphs["float32"].weights:
+        stored |= safetensors.numpy.load_file(folder / name)
+    return Checkpoint(
+        provenance=manifest.provenance,
+        network=network,
+        weights=from_stored(stored),
+        source_vocabulary=Vocabulary.read(folder, manifest.source_vocabulary),
+        target_vocabulary=Vocabulary.read(folder, manifest.target_vocabulary),
+        directions=manifest.directions,
+        decoding=manifest.decoding,
+    )

@@ -1,0 +1,90 @@
+"""Writes a model folder: validate, quantise, build the graphs, and describe it all in a manifest."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import msgspec
+import onnx
+
+from nmt_export.checkpoint import Checkpoint
+from nmt_export.graph_transformer import build_decoder, build_encoder, decoder_states
+from nmt_export.network import Transformer, validate_weights, weight_shapes
+from nmt_export.quantization import to_stored
+from nmt_export.weight_files import StoredTensor, write_weight_files
+from nmt_runtime.errors import InputError, ModelError
+from nmt_runtime.files import atomic_folder
+from nmt_runtime.manifest import MANIFEST_NAME, Graphs, Manifest, VocabularyFiles, checksum, write_manifest
+from nmt_runtime.options import Precision
+from nmt_runtime.vocabulary import Vocabulary
+
+
+def write_model(
+    checkpoint: Checkpoint, folder: Path, *, int8_only: bool = False, force: bool = False
+) -> Manifest:
+    """With `int8_only` the folder is a fifth of the size, and its float graphs dequantise as they load."""
+    network = checkpoint.network
+    validate_weights(network, checkpoint.weights)
+    _validate_vocabularies(checkpoint)
+    if force and folder.exists() and not (folder / MANIFEST_NAME).exists() and any(folder.iterdir()):
+        raise InputError(f"{folder} is not a model folder, so --force will not replace it")
+    weights = {name: checkpoint.weights[name] for name in weight_shapes(network)}
+
+    with atomic_folder(folder, force=force) as staging:
+        int8 = write_weight_files(staging, "weights.int8", to_stored(weights, "int8"))
+        floats = int8 if int8_only else write_weight_files(staging, "weights", to_stored(weights, "float32"))
+        graphs: dict[Precision, Graphs] = {
+            "int8": _write_graphs(staging, network, int8, "int8"),
+            "float32": _write_graphs(staging, network, floats, "float32"),
+        }
+        source = target = _write_vocabulary(staging, "source", checkpoint.source_vocabulary)
+        if checkpoint.target_vocabulary != checkpoint.source_vocabulary:
+            target = _write_vocabulary(staging, "target", checkpoint.target_vocabulary)
+        manifest = Manifest(
+            provenance=checkpoint.provenance,
+            directions=checkpoint.directions,
+            network=msgspec.to_builtins(network),
+            source_vocabulary=source,
+            target_vocabulary=target,
+            decoding=checkpoint.decoding,
+            states=decoder_states(network),
+            graphs=graphs,
+            checksums={path.name: checksum(path) for path in sorted(staging.iterdir())},
+        )
+        write_manifest(staging, manifest)
+    return manifest
+
+
+def _validate_vocabularies(checkpoint: Checkpoint) -> None:
+    for side, vocabulary, size in (
+        ("source", checkpoint.source_vocabulary, checkpoint.network.source_vocabulary_size),
+        ("target", checkpoint.target_vocabulary, checkpoint.network.target_vocabulary_size),
+    ):
+        if len(vocabulary) != size:
+            raise ModelError(
+                f"the {side} vocabulary has {len(vocabulary)} pieces and the network {size}: "
+                "it belongs to another model"
+            )
+
+
+def _write_graphs(
+    folder: Path, network: Transformer, stored: Mapping[str, StoredTensor], precision: Precision
+) -> Graphs:
+    suffix = ".int8.onnx" if precision == "int8" else ".onnx"
+    weight_files = tuple(dict.fromkeys(tensor.file for tensor in stored.values()))
+    graphs = Graphs(encoder=f"encoder{suffix}", decoder=f"decoder{suffix}", weights=weight_files)
+    for name, build in ((graphs.encoder, build_encoder), (graphs.decoder, build_decoder)):
+        (folder / name).write_bytes(build(network, stored, precision).SerializeToString())
+        onnx.checker.check_model(folder / name)
+    return graphs
+
+
+def _write_vocabulary(folder: Path, side: str, vocabulary: Vocabulary) -> VocabularyFiles:
+    files = VocabularyFiles(
+        sentencepiece=f"{side}.spm",
+        pieces=f"{side}.pieces.json",
+        end_id=vocabulary.end_id,
+        unknown_id=vocabulary.unknown_id,
+    )
+    (folder / files.sentencepiece).write_bytes(vocabulary.sentencepiece)
+    (folder / files.pieces).write_bytes(msgspec.json.encode(vocabulary.pieces))
+    return files

@@ -1,0 +1,128 @@
+"""The contract that every network answers: `encode` once, then `step` many times."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nmt_runtime.engine.ancestry import Ancestry, padded
+from nmt_runtime.engine.memory import HostMemory, Memory
+from nmt_runtime.engine.search import DEAD, Ids, Scores
+from nmt_runtime.engine.sessions import ChosenDevice, open_session
+from nmt_runtime.manifest import Graphs, State
+
+MASKED = -1e30  # in a vocabulary mask, an id that the softmax leaves out
+
+
+class Network:
+    """A pair of graphs. Threads may share it, each with a Decoder of its own."""
+
+    def __init__(self, folder: Path, graphs: Graphs, states: Sequence[State], device: ChosenDevice) -> None:
+        self.encoder = open_session(folder / graphs.encoder, device)
+        self.decoder = open_session(folder / graphs.decoder, device)
+        self.decoder_inputs = {value.name for value in self.decoder.get_inputs()}
+        self.constant = [state.name for state in states if state.kind == "constant"]
+        self.per_hypothesis = [state.name for state in states if state.kind == "per_hypothesis"]
+        self.append_only = {state.name: state.slot_shape for state in states if state.slot_shape}
+        self.memory: Memory[Any] = HostMemory()
+        if device != "cpu":
+            from nmt_runtime.engine.device_memory import DeviceMemory
+
+            self.memory = DeviceMemory(device)
+
+    def encode(self, sources: Sequence[Sequence[int]], lanes: int, vocabulary_mask: Scores) -> "Decoder":
+        lengths = np.array([len(source) for source in sources], np.int64)
+        tokens = np.zeros((len(sources), padded(int(lengths.max()))), np.int64)
+        for row, source in enumerate(sources):
+            tokens[row, : len(source)] = source
+        binding = self.encoder.io_binding()
+        binding.bind_cpu_input("tokens", tokens)
+        binding.bind_cpu_input("lengths", lengths)
+        names = self.constant + self.per_hypothesis
+        for name in names:
+            binding.bind_output(name, self.memory.device)
+        self.encoder.run_with_iobinding(binding)
+        state = dict(zip(names, map(self.memory.adopt, binding.get_outputs()), strict=True))
+        return Decoder(self, state, len(sources), lanes, vocabulary_mask)
+
+
+class Decoder:
+    """The decoding state of one batch. It is the `StepDecoder` that search drives."""
+
+    def __init__(
+        self, network: Network, state: dict[str, Any], sentences: int, lanes: int, vocabulary_mask: Scores
+    ) -> None:
+        self._network, self._memory, self._state = network, network.memory, state
+        self._binding = network.decoder.io_binding()
+        self._position = 0
+        self._live = np.zeros((sentences, lanes), bool)
+        self._live[:, 0] = True
+        self._ancestry = Ancestry(sentences, lanes)
+        # Outputs come back in the order in which they were first bound.
+        self._fresh_outputs = {"log_probs": "cpu", "ids": "cpu"}
+        self._fresh_outputs |= {f"next.{name}": self._memory.device for name in network.per_hypothesis}
+        self._bind_fresh_outputs()
+        self._bind_arrays(vocabulary_mask=vocabulary_mask)
+        for name, value in state.items():
+            self._set(name, value)
+        for name, (heads, size) in network.append_only.items():
+            self._set(name, self._memory.zeros((sentences, heads, self._ancestry.capacity, size)))
+
+    def step(self, tokens: Ids, top_k: int) -> tuple[Scores, Ids]:
+        capacity = self._ancestry.capacity
+        slots = self._ancestry.append(self._live)
+        if self._ancestry.capacity > capacity:
+            for name in self._network.append_only:
+                self._set(name, self._memory.grow(self._state[name], self._ancestry.capacity))
+        self._bind_arrays(
+            tokens=tokens,
+            top_k=np.array([top_k]),
+            position=np.array([self._position]),
+            cells=np.argwhere(self._live),
+            grid=self._grid(),
+            slots=slots,
+            distances=self._ancestry.distances,
+        )
+        self._bind_fresh_outputs()
+        self._network.decoder.run_with_iobinding(self._binding)
+        self._position += 1
+        log_probs, ids, *following = self._binding.get_outputs()[: len(self._fresh_outputs)]
+        for name, value in zip(self._network.per_hypothesis, following, strict=True):
+            self._set(name, self._memory.adopt(value))
+        scores = log_probs.numpy()
+        return np.where(scores > _IMPOSSIBLE, scores, -np.inf), ids.numpy()
+
+    def select(self, sentences: Ids, parents: Ids) -> None:
+        live = parents != DEAD
+        for name in self._network.per_hypothesis:
+            parent_rows = self._grid()[sentences[:, None], parents][live]
+            self._set(name, self._memory.gather(self._state[name], parent_rows))
+        if len(sentences) < len(self._live):
+            for name in (*self._network.constant, *self._network.append_only):
+                self._set(name, self._memory.keep(self._state[name], sentences))
+        self._ancestry.select(sentences, parents)
+        self._live = live
+
+    def _grid(self) -> Ids:
+        """The row of each lane [sentences, lanes]. A dead lane borrows a row, and its result is never read."""
+        return np.maximum(self._live.cumsum().reshape(self._live.shape) - 1, 0)
+
+    def _set(self, name: str, tensor: Any) -> None:
+        self._state[name] = tensor
+        value = self._memory.bindable(tensor)
+        self._binding.bind_ortvalue_input(name, value)
+        if name in self._network.append_only:
+            self._binding.bind_ortvalue_output(f"next.{name}", value)  # the same buffer: written in place
+
+    def _bind_arrays(self, **arrays: NDArray[Any]) -> None:
+        for name in self._network.decoder_inputs.intersection(arrays):  # a graph takes only what it needs
+            self._binding.bind_cpu_input(name, np.ascontiguousarray(arrays[name]))
+
+    def _bind_fresh_outputs(self) -> None:
+        for name, device in self._fresh_outputs.items():
+            self._binding.bind_output(name, device)
+
+
+_IMPOSSIBLE = -1e9  # a masked id's log-probability is far below this, even after a row's int8 scale

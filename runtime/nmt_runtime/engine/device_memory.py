@@ -1,0 +1,56 @@
+"""Decoder state that stays on a GPU, where numpy cannot reach it and small graphs move it instead."""
+
+import numpy as np
+from onnx import TensorProto, helper
+from onnxruntime import OrtValue
+
+from nmt_runtime.engine.search import Ids
+from nmt_runtime.engine.sessions import ChosenDevice, Session, open_session
+
+
+def gather_graph(axis: int) -> bytes:
+    graph = helper.make_graph(
+        [helper.make_node("Gather", ["tensor", "indices"], ["gathered"], axis=axis)],
+        "gather",
+        [
+            helper.make_tensor_value_info("tensor", TensorProto.FLOAT, None),
+            helper.make_tensor_value_info("indices", TensorProto.INT64, ["count"]),
+        ],
+        [helper.make_tensor_value_info("gathered", TensorProto.FLOAT, None)],
+    )
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
+    return bytes(model.SerializeToString())
+
+
+class DeviceMemory:
+    def __init__(self, device: ChosenDevice) -> None:
+        self.device: str = device
+        self._by_row = open_session(gather_graph(axis=0), device)
+        self._by_slot = open_session(gather_graph(axis=2), device)
+
+    def adopt(self, output: OrtValue) -> OrtValue:
+        return output
+
+    def bindable(self, tensor: OrtValue) -> OrtValue:
+        return tensor
+
+    def zeros(self, shape: tuple[int, ...]) -> OrtValue:
+        return OrtValue.ortvalue_from_numpy(np.zeros(shape, np.float32), self.device, 0)
+
+    def keep(self, tensor: OrtValue, rows: Ids) -> OrtValue:
+        return self.gather(tensor, rows)
+
+    def gather(self, tensor: OrtValue, rows: Ids) -> OrtValue:
+        return self._run(self._by_row, tensor, rows)
+
+    def grow(self, tensor: OrtValue, capacity: int) -> OrtValue:
+        # New slots repeat the last one; they are hidden until they are written.
+        return self._run(self._by_slot, tensor, np.minimum(np.arange(capacity), tensor.shape()[2] - 1))
+
+    def _run(self, session: Session, tensor: OrtValue, indices: Ids) -> OrtValue:
+        binding = session.io_binding()
+        binding.bind_ortvalue_input("tensor", tensor)
+        binding.bind_cpu_input("indices", indices)
+        binding.bind_output("gathered", self.device)
+        session.run_with_iobinding(binding)
+        return binding.get_outputs()[0]

@@ -1,0 +1,65 @@
+"""Where decoder state lives between steps."""
+
+from typing import Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from onnxruntime import OrtValue
+
+from nmt_runtime.engine.search import Ids
+
+Tensor = TypeVar("Tensor")
+Array = NDArray[np.float32]
+
+
+class Memory(Protocol[Tensor]):
+    """Operations on the float tensors of one device."""
+
+    device: str
+
+    def adopt(self, output: OrtValue) -> Tensor:
+        """A graph's output as a tensor, without a copy."""
+
+    def bindable(self, tensor: Tensor) -> OrtValue:
+        """A tensor as a graph's input or output, without a copy."""
+
+    def zeros(self, shape: tuple[int, ...]) -> Tensor: ...
+
+    def keep(self, tensor: Tensor, rows: Ids) -> Tensor:
+        """Rows that either stay in place or come from past the new end. It may overwrite `tensor`."""
+
+    def gather(self, tensor: Tensor, rows: Ids) -> Tensor:
+        """Any rows, in any order."""
+
+    def grow(self, tensor: Tensor, capacity: int) -> Tensor:
+        """[sentences, heads, slots, size] -> [sentences, heads, capacity, size]; new slots are finite."""
+
+
+class HostMemory:
+    device = "cpu"
+
+    def adopt(self, output: OrtValue) -> Array:
+        array: Array = output.numpy()
+        return array
+
+    def bindable(self, tensor: Array) -> OrtValue:
+        return OrtValue.ortvalue_from_numpy(tensor)
+
+    def zeros(self, shape: tuple[int, ...]) -> Array:
+        return np.zeros(shape, np.float32)
+
+    def keep(self, tensor: Array, rows: Ids) -> Array:
+        for place, row in enumerate(rows.tolist()):
+            if place != row:
+                tensor[place] = tensor[row]
+        return tensor[: len(rows)]
+
+    def gather(self, tensor: Array, rows: Ids) -> Array:
+        return tensor[rows]
+
+    def grow(self, tensor: Array, capacity: int) -> Array:
+        sentences, heads, slots, size = tensor.shape
+        grown = np.empty((sentences, heads, capacity, size), np.float32)
+        grown[:, :, :slots] = tensor
+        grown[:, :, slots:] = 0
+        return grown

@@ -1,0 +1,163 @@
+"""Batched beam search. It sees a model only through `StepDecoder`.
+
+A batch is a grid of sentences by lanes, and each live lane holds one hypothesis. The decoder's rows are the
+live lanes, in row-major order.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nmt_runtime.options import SearchOptions
+
+Ids = NDArray[np.int64]
+Scores = NDArray[np.float32]
+DEAD = -1
+
+
+class StepDecoder(Protocol):
+    """Starts with one live lane, the first, for each sentence."""
+
+    def step(self, tokens: Ids, top_k: int) -> tuple[Scores, Ids]:
+        """Map the latest tokens [rows] to the best log-probabilities and their ids, each [rows, <= top_k]."""
+
+    def select(self, sentences: Ids, parents: Ids) -> None:
+        """Keep `sentences` in that order. `parents` [kept, lanes] gives the lane each continues, or DEAD."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TokenRules:
+    start_id: int
+    end_id: int
+    banned_ids: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Hypothesis:
+    ids: tuple[int, ...]  # the end token included, when it was reached
+    token_scores: tuple[float, ...]  # the log-probability of each id
+    score: float  # their sum, under the length penalty
+    finished: bool  # False when the length limit stopped it
+
+
+@dataclass(frozen=True, slots=True)
+class _Beams:
+    """Hypotheses of equal length, each sentence's best first."""
+
+    totals: Scores  # [sentences, lanes]; minus infinity in a dead lane
+    parents: Ids  # [sentences, lanes]
+    ids: Ids  # [sentences, lanes, length]
+    token_scores: Scores  # [sentences, lanes, length]
+
+    def take(self, sentences: Ids, lanes: Ids) -> "_Beams":
+        cells = (sentences[:, None], lanes)
+        return _Beams(self.totals[cells], self.parents[cells], self.ids[cells], self.token_scores[cells])
+
+    def hypothesis(self, sentence: int, lane: int, divisor: float, *, finished: bool) -> Hypothesis:
+        ids, token_scores = self.ids[sentence, lane].tolist(), self.token_scores[sentence, lane].tolist()
+        return Hypothesis(
+            tuple(ids), tuple(token_scores), float(self.totals[sentence, lane]) / divisor, finished
+        )
+
+
+def beam_search(
+    decoder: StepDecoder,
+    max_lengths: Sequence[int],
+    rules: TokenRules,
+    options: SearchOptions,
+    abandoned: Callable[[], bool] = lambda: False,
+) -> list[list[Hypothesis]]:
+    """The `n_best` hypotheses of each sentence, best first. No sentence's result depends on another's."""
+    count, width = len(max_lengths), options.beam_size
+    limits = np.array(max_lengths)
+    found: list[list[Hypothesis]] = [[] for _ in range(count)]
+    # A sentence goes on while its best live hypothesis outscores the `wanted`-th finished one.
+    wanted = options.n_best if options.prune else width
+    to_beat = np.full(count, -np.inf)
+    active = np.arange(count)
+    beams = _first_beams(count, width)
+    tokens = np.full(count, rules.start_id)
+
+    while len(active) and not abandoned():
+        # Twice the beam, so that hypotheses which end cannot starve it.
+        candidates = _extend(
+            beams, *decoder.step(tokens, width + 1 + len(rules.banned_ids)), rules, 2 * width
+        )
+        length = candidates.ids.shape[2]
+        divisor = float(length) ** options.length_penalty
+        ended = (candidates.ids[:, :, -1] == rules.end_id) & np.isfinite(candidates.totals)
+        for row, lane in np.argwhere(ended[:, :width]).tolist():
+            best = found[active[row]]
+            best.append(candidates.hypothesis(row, lane, divisor, finished=True))
+            best.sort(key=lambda hypothesis: -hypothesis.score)
+            if len(best) >= wanted:
+                to_beat[active[row]] = best[wanted - 1].score
+
+        beams = _survivors(candidates, ended, options)
+        at_limit = limits[active] <= length
+        for row, lane in np.argwhere(at_limit[:, None] & np.isfinite(beams.totals)).tolist():
+            found[active[row]].append(beams.hypothesis(row, lane, divisor, finished=False))
+        kept = _fill_gaps(~at_limit & (beams.totals[:, 0].astype(float) / divisor > to_beat[active]))
+        active, beams = active[kept], beams.take(kept, np.arange(width))
+        live = np.isfinite(beams.totals)
+        tokens = beams.ids[:, :, -1][live]
+        if len(active):
+            decoder.select(kept, np.where(live, beams.parents, DEAD))
+    return [best[: options.n_best] for best in found]
+
+
+def _first_beams(count: int, width: int) -> _Beams:
+    totals = np.full((count, width), -np.inf, np.float32)
+    totals[:, 0] = 0
+    empty = (count, width, 0)
+    return _Beams(
+        totals, np.zeros(totals.shape, np.int64), np.zeros(empty, np.int64), np.zeros(empty, np.float32)
+    )
+
+
+def _extend(beams: _Beams, log_probs: Scores, ids: Ids, rules: TokenRules, keep: int) -> _Beams:
+    """Each sentence's `keep` best ways to add one token."""
+    count, width = beams.totals.shape
+    top_k = ids.shape[1]
+    for banned in rules.banned_ids:
+        log_probs = np.where(ids == banned, -np.inf, log_probs)
+    live = np.isfinite(beams.totals)
+    grid_scores = np.full((count, width, top_k), -np.inf, np.float32)
+    grid_ids = np.zeros((count, width, top_k), np.int64)
+    grid_scores[live], grid_ids[live] = log_probs, ids
+    totals = (beams.totals[:, :, None] + grid_scores).reshape(count, -1)  # [sentences, lanes * top_k]
+    order = np.argsort(-totals, axis=1, kind="stable")[:, :keep]  # [sentences, keep]
+    rows = np.arange(count)[:, None]
+    parents, ranks = np.divmod(order, top_k)
+    return _Beams(
+        totals[rows, order],
+        parents,
+        np.concatenate([beams.ids[rows, parents], grid_ids[rows, parents, ranks, None]], axis=2),
+        np.concatenate([beams.token_scores[rows, parents], grid_scores[rows, parents, ranks, None]], axis=2),
+    )
+
+
+def _survivors(candidates: _Beams, ended: NDArray[np.bool_], options: SearchOptions) -> _Beams:
+    """The best candidates that go on, one to a lane."""
+    lanes = np.argsort(ended, axis=1, kind="stable")[:, : options.beam_size]
+    rows = np.arange(len(lanes))
+    beams = candidates.take(rows, lanes)
+    dropped = ended[rows[:, None], lanes]
+    if options.prune and options.n_best == 1:
+        dropped |= beams.totals < candidates.totals[:, :1] - PRUNE_MARGIN
+    beams.totals[dropped] = -np.inf
+    return beams
+
+
+PRUNE_MARGIN = 4.0
+
+
+def _fill_gaps(going_on: NDArray[np.bool_]) -> Ids:
+    """The sentences that go on, with the last moved into the gaps, so that most state can stay where it is."""
+    count = np.count_nonzero(going_on)
+    kept = np.arange(count)
+    kept[~going_on[:count]] = count + np.flatnonzero(going_on[count:])
+    return kept

@@ -1,0 +1,71 @@
+"""onnxruntime sessions for a model's graphs, on the device that was asked for and no other."""
+
+from pathlib import Path
+from typing import Literal
+
+import onnxruntime
+
+from nmt_runtime.errors import DeviceError, ModelError
+from nmt_runtime.options import EngineOptions, Precision
+
+Session = onnxruntime.InferenceSession
+ChosenDevice = Literal["cpu", "cuda"]
+
+_PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
+_FATAL_ONLY = 4  # errors reach us as exceptions, so onnxruntime need not print them too
+
+
+def open_session(graph: Path | bytes, device: ChosenDevice) -> Session:
+    options = onnxruntime.SessionOptions()
+    # Each core runs a batch of its own. That is faster than sharing one, and sums keep one order.
+    options.intra_op_num_threads = 1
+    options.log_severity_level = _FATAL_ONLY
+    options.enable_mem_pattern = False  # it remembers a plan for every shape, and ours change at each step
+    # Where int8 products would saturate (x86 without VNNI), and only there, this takes an exact kernel.
+    options.add_session_config_entry("session.x64quantprecision", "1")
+    try:
+        return Session(graph, options, providers=[_PROVIDERS[device]], enable_fallback=0)
+    except Exception as error:  # onnxruntime's exceptions share no narrower base
+        raise ModelError(f"onnxruntime cannot load the model on {device}: {_first_line(error)}") from error
+
+
+def choose_device(options: EngineOptions) -> tuple[ChosenDevice, Precision]:
+    if options.device == "cuda" and options.precision == "int8":
+        raise DeviceError(
+            "CUDA runs the float32 graphs only: leave out --precision int8, or use --device cpu"
+        )
+    if options.device == "cpu" or options.precision == "int8":
+        return "cpu", options.precision or "int8"
+    obstacle = _cuda_obstacle()
+    if obstacle is None:
+        return "cuda", "float32"
+    if options.device == "cuda":
+        raise DeviceError(f"CUDA cannot be used: {obstacle}; or use --device cpu")
+    return "cpu", options.precision or "int8"
+
+
+def _cuda_obstacle() -> str | None:
+    if _PROVIDERS["cuda"] not in onnxruntime.get_available_providers():
+        return (
+            "this onnxruntime is the CPU build, which also hides the GPU one. Run `pip uninstall -y onnxruntime "
+            'onnxruntime-gpu`, then `pip install "onnxruntime-gpu[cuda,cudnn]"`'
+        )
+    from nmt_runtime.engine.device_memory import gather_graph
+
+    onnxruntime.set_default_logger_severity(_FATAL_ONLY)
+    onnxruntime.preload_dlls()
+    try:
+        # Where its libraries fail to load, onnxruntime quietly opens the session on the CPU.
+        if _PROVIDERS["cuda"] in open_session(gather_graph(axis=0), "cuda").get_providers():
+            return None
+        cause = "its libraries did not load"
+    except ModelError as error:
+        cause = _first_line(error.__cause__ or error)
+    return (
+        f"onnxruntime-gpu cannot start it ({cause}). Check the driver with `nvidia-smi`, check "
+        'CUDA_VISIBLE_DEVICES, and run `pip install "onnxruntime-gpu[cuda,cudnn]"`'
+    )
+
+
+def _first_line(error: BaseException) -> str:
+    return str(error).strip().partition("\n")[0]

@@ -1,0 +1,58 @@
+import os
+from pathlib import Path
+
+import pytest
+from filelock import FileLock
+from hypothesis import HealthCheck, settings
+
+import nmt_runtime  # noqa: F401  (turns telemetry off before any test imports onnxruntime)
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def nmt_home(tmp_path_factory, monkeypatch):
+    """An empty home for each test, so that none sees the user's models or settings."""
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("NMT_HOME", str(home))
+    return home
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("needs the corpora and cases in ../shared")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def t5_checkpoint():
+    """The real t5-small, from the hub's cache or the hub. Without either, only CI fails."""
+    from huggingface_hub import snapshot_download
+
+    try:
+        files = ["*.json", "spiece.model", "model.safetensors"]
+        return Path(snapshot_download("google-t5/t5-small", allow_patterns=files))
+    except OSError as error:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(f"needs google-t5/t5-small, which could not be downloaded: {error}")
+
+
+@pytest.fixture(scope="session")
+def t5_small(t5_checkpoint, tmp_path_factory):
+    """t5-small as a model folder, exported once for all workers. Copy it before changing it."""
+    from nmt_export.readers import read_checkpoint
+    from nmt_export.writer import write_model
+
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if os.environ.get("PYTEST_XDIST_WORKER") else base) / "t5-small"
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.exists():
+            write_model(read_checkpoint(t5_checkpoint), folder)
+    return folder
