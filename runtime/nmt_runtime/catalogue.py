@@ -1,6 +1,14 @@
 """The models that can be installed by name."""
 
+from functools import cache
+from pathlib import Path
+
+import msgspec
 from msgspec import Struct
+
+from nmt_runtime.manifest import Provenance
+
+UNVERIFIED = "unverified"
 
 
 class Pair(Struct, frozen=True, array_like=True):
@@ -9,3 +17,58 @@ class Pair(Struct, frozen=True, array_like=True):
     source: str
     target: str
     prefix: str | None = None  # a task prompt or target token; None leaves it to the checkpoint
+
+
+class Entry(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    hub_id: str
+    pairs: tuple[Pair, ...]
+    download_mb: int
+    size_estimated: bool = False
+    licence: str = UNVERIFIED
+    automatic: bool = True  # False: downloaded only when it is named
+    weights_tested: bool = False  # whether this project has ever run its real weights
+
+    @property
+    def name(self) -> str:
+        return self.hub_id.partition("/")[2]
+
+    @property
+    def credit(self) -> str:
+        return _catalogue().credits[self.hub_id.partition("/")[0]]
+
+    @property
+    def directions(self) -> list[tuple[str, str]]:
+        return [(pair.source, pair.target) for pair in self.pairs]
+
+
+class _Catalogue(Struct, forbid_unknown_fields=True):
+    models: tuple[Entry, ...]
+    credits: dict[str, str]
+
+
+@cache
+def _catalogue() -> _Catalogue:
+    return msgspec.toml.decode(Path(__file__).with_suffix(".toml").read_bytes(), type=_Catalogue)
+
+
+def entries() -> tuple[Entry, ...]:
+    """Every entry. Of two that serve a direction, the better comes first."""
+    return _catalogue().models
+
+
+def find_entry(name: str) -> Entry | None:
+    """The entry with this name or hub id, in any case."""
+    return next(
+        (each for each in entries() if name.lower() in (each.name.lower(), each.hub_id.lower())), None
+    )
+
+
+def entry_of(provenance: Provenance) -> Entry | None:
+    """The entry that a model was made from. A model that only shares its name or its origin has none."""
+    entry = find_entry(provenance.name)
+    return entry if entry and entry.hub_id == provenance.origin else None
+
+
+def defaults_for(source: str, target: str) -> list[Entry]:
+    """The entries to try for a direction when no model is named, best first."""
+    return [entry for entry in entries() if entry.automatic and (source, target) in entry.directions]
