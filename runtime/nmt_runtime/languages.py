@@ -53,6 +53,7 @@ _COMMON = {
     "vi": _Language("Vietnamese", "Tiếng Việt", "cp1258"),
     "zh": _Language("Chinese", "中文", "gbk"),
 }
+COMMON_LANGUAGES = frozenset(_COMMON)
 CODE_PAGES = {code: language.code_page for code, language in _COMMON.items() if language.code_page}
 
 # A tag such as "de-DE", or a locale such as "de_DE.UTF-8@euro".

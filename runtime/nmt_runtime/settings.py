@@ -1,0 +1,42 @@
+"""What the user has chosen, kept between runs."""
+
+from pathlib import Path
+
+import msgspec
+
+from nmt_runtime import store
+from nmt_runtime.errors import InputError
+from nmt_runtime.files import atomic_file
+from nmt_runtime.languages import parse_language
+
+FORMAT_VERSION = 1
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True):
+    format_version: int = FORMAT_VERSION
+    target: str | None = None  # the language to translate into when none is named
+
+
+def path() -> Path:
+    return store.home() / "settings.json"
+
+
+def load() -> Settings:
+    try:
+        # People edit this file, and some editors add a byte order mark.
+        settings = msgspec.json.decode(path().read_text("utf-8-sig"), type=Settings)
+        if settings.format_version != FORMAT_VERSION:
+            raise InputError(
+                f"its format is {settings.format_version}, and this release reads {FORMAT_VERSION}"
+            )
+        return msgspec.structs.replace(settings, target=settings.target and parse_language(settings.target))
+    except FileNotFoundError:
+        return Settings()
+    except (InputError, msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{path()} cannot be used ({error}): mend or delete it") from error
+
+
+def save(settings: Settings) -> None:
+    path().parent.mkdir(parents=True, exist_ok=True)
+    with atomic_file(path()) as file:
+        file.write(msgspec.json.format(msgspec.json.encode(settings)) + b"\n")
