@@ -1,13 +1,14 @@
 """The layers that networks are made of, in float32 or int8. Activations are always [rows, features]."""
 
 import numpy as np
+import onnx
 
 from nmt_export.graph import FLOAT, INT64, UINT8, Graph
 from nmt_export.quantization import SCALE_SUFFIX, is_table
 from nmt_runtime.options import Precision
 
 _SMALLEST_PEAK = 1e-12  # keeps the scale of an all-zero row from being zero
-_TOP_K_BLOCK = 64
+_TOP_K_BLOCK = 128
 
 
 class Layers:
@@ -77,10 +78,33 @@ class Layers:
             return self.graph.op("Mul", x, self.graph.op("Sigmoid", x))
         return self.graph.op("Gelu", x, approximate={"gelu": "none", "gelu_tanh": "tanh"}[kind])
 
-    def best_tokens(self, logits: str) -> None:
+    def best_tokens(self, logits: str, vocabulary_size: int) -> None:
         """End a decoder: the `top_k` best ids of each row with their log-probabilities, best first."""
-        graph = self.graph
+        graph, op = self.graph, self.graph.op
         top_k = graph.input("top_k", INT64, [1])
-        log_probs, ids = graph.op_many("TopK", 2, graph.op("LogSoftmax", logits), top_k)
-        graph.output("log_probs", log_probs, FLOAT, ["rows", "top_k"])
-        graph.output("ids", ids, INT64, ["rows", "top_k"])
+        log_probs = op("LogSoftmax", logits)  # [rows, vocabulary]
+        # TopK is slow for each element, so it first picks the blocks with the highest peaks, which hold the answer.
+        blocks = -(-vocabulary_size // _TOP_K_BLOCK)
+        if padding := blocks * _TOP_K_BLOCK - vocabulary_size:
+            log_probs = op("Pad", log_probs, [0, 0, 0, padding], float("-inf"))
+        by_block = op("Reshape", log_probs, [-1, blocks, _TOP_K_BLOCK])
+        peaks = op("ReduceMax", by_block, [2], keepdims=0)  # [rows, blocks]
+        _, chosen = graph.op_many("TopK", 2, peaks, op("Min", top_k, blocks))  # [rows, chosen]
+        chosen = op("Unsqueeze", chosen, [2])
+        members = op("Flatten", op("GatherND", by_block, chosen, batch_dims=1))  # [rows, chosen * block]
+        member_ids = op("Flatten", op("Add", op("Mul", chosen, _TOP_K_BLOCK), np.arange(_TOP_K_BLOCK)))
+        best, places = graph.op_many("TopK", 2, members, op("Min", top_k, vocabulary_size))
+        ids = op("GatherElements", member_ids, places, axis=1)
+        graph.output("log_probs", best, FLOAT, ["rows", "best"])
+        graph.output("ids", ids, INT64, ["rows", "best"])
+
+
+def build_saturation_probe() -> onnx.ModelProto:
+    """The error of our int8 product on the largest values, given rows of 255. It is zero unless sums saturate."""
+    rows, width = 8, 64
+    graph = Graph("saturation_probe", {})
+    values = graph.input("values", UINT8, [rows, width])
+    weights = np.full((width, width), 127, np.int8)
+    product = graph.op("MatMulIntegerToFloat", values, weights, 1.0, 1.0, domain="com.microsoft")
+    graph.output("errors", graph.op("Sub", product, 255.0 * 127 * width), FLOAT, [rows, width])
+    return graph.to_model()

@@ -204,7 +204,7 @@ def build_decoder(
     logits = writer.layers.product(network.output_name, x, mask=mask)  # [rows, vocabulary]
     if network.output_bias:
         logits = op("Add", logits, graph.weight("output.bias"))
-    writer.layers.best_tokens(logits)
+    writer.layers.best_tokens(logits, network.target_vocabulary_size)
     for name, cache in written.items():
         graph.output(f"next.{name}", cache, FLOAT, cache_shape)
     return graph.to_model()

@@ -7,6 +7,7 @@ import msgspec
 import onnx
 
 from nmt_export.checkpoint import Checkpoint
+from nmt_export.graph_layers import build_saturation_probe
 from nmt_export.graph_transformer import build_decoder, build_encoder, decoder_states
 from nmt_export.network import Transformer, validate_weights, weight_shapes
 from nmt_export.quantization import to_stored
@@ -71,9 +72,18 @@ def _write_graphs(
 ) -> Graphs:
     suffix = ".int8.onnx" if precision == "int8" else ".onnx"
     weight_files = tuple(dict.fromkeys(tensor.file for tensor in stored.values()))
-    graphs = Graphs(encoder=f"encoder{suffix}", decoder=f"decoder{suffix}", weights=weight_files)
-    for name, build in ((graphs.encoder, build_encoder), (graphs.decoder, build_decoder)):
-        (folder / name).write_bytes(build(network, stored, precision).SerializeToString())
+    probe = "saturation.int8.onnx" if precision == "int8" else None
+    graphs = Graphs(
+        encoder=f"encoder{suffix}", decoder=f"decoder{suffix}", weights=weight_files, saturation_probe=probe
+    )
+    models = {
+        graphs.encoder: build_encoder(network, stored, precision),
+        graphs.decoder: build_decoder(network, stored, precision),
+    }
+    if probe:
+        models[probe] = build_saturation_probe()
+    for name, model in models.items():
+        (folder / name).write_bytes(model.SerializeToString())
         onnx.checker.check_model(folder / name)
     return graphs
 

@@ -51,10 +51,15 @@ class State(Struct, frozen=True, kw_only=True, omit_defaults=True):
     slot_shape: tuple[int, int] | None = None  # append-only: the heads and head size of one token's entry
 
 
-class Graphs(Struct, frozen=True, kw_only=True):
+class Graphs(Struct, frozen=True, kw_only=True, omit_defaults=True):
     encoder: FileName
     decoder: FileName
     weights: tuple[FileName, ...]
+    saturation_probe: FileName | None = None  # int8: a graph that tells whether this processor needs care
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return (self.encoder, self.decoder, *self.weights, *filter(None, [self.saturation_probe]))
 
 
 class Provenance(Struct, frozen=True, kw_only=True):

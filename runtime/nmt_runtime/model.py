@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -39,7 +39,7 @@ class Model:
         graphs = manifest.graphs[self.precision]
         source, target = manifest.source_vocabulary, manifest.target_vocabulary
         vocabulary_files = (source.sentencepiece, source.pieces, target.sentencepiece, target.pieces)
-        verify_files(folder, manifest, (*vocabulary_files, graphs.encoder, graphs.decoder, *graphs.weights))
+        verify_files(folder, manifest, (*vocabulary_files, *graphs.files))
         self.source_vocabulary = Vocabulary.read(folder, source)
         shared = source == target
         self.target_vocabulary = self.source_vocabulary if shared else Vocabulary.read(folder, target)
@@ -68,8 +68,6 @@ class Model:
         `on_batch` gets the indices and candidates of each batch as it finishes, on the calling thread.
         """
         options = search or SearchOptions()
-        if options.prune is None:
-            options = replace(options, prune=self.precision == "int8")
         sources = [self.source_ids(sentence, direction) for sentence in sentences]
         mask, rules = self._vocabulary_mask(direction), self._token_rules(direction)
 

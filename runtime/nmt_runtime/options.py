@@ -31,9 +31,6 @@ class SearchOptions:
     n_best: int = 1
     length_penalty: float = 1.0  # rank by log_prob / length**length_penalty
     max_length: int | None = None  # in target tokens; None follows the length of the source
-    prune: bool | None = (
-        None  # drop hopeless hypotheses early; None: with int8, while float32 searches in full
-    )
 
     def __post_init__(self) -> None:
         if not 1 <= self.beam_size <= MAX_BEAM_SIZE:

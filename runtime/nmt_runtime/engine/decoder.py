@@ -10,18 +10,20 @@ from numpy.typing import NDArray
 from nmt_runtime.engine.ancestry import Ancestry, padded
 from nmt_runtime.engine.memory import HostMemory, Memory
 from nmt_runtime.engine.search import DEAD, Ids, Scores
-from nmt_runtime.engine.sessions import ChosenDevice, open_session
+from nmt_runtime.engine.sessions import ChosenDevice, int8_saturates, open_session
 from nmt_runtime.manifest import Graphs, State
 
 MASKED = -1e30  # in a vocabulary mask, an id that the softmax leaves out
+_IMPOSSIBLE = -1e9  # a masked id's log-probability is far below this, even after a row's int8 scale
 
 
 class Network:
     """A pair of graphs. Threads may share it, each with a Decoder of its own."""
 
     def __init__(self, folder: Path, graphs: Graphs, states: Sequence[State], device: ChosenDevice) -> None:
-        self.encoder = open_session(folder / graphs.encoder, device)
-        self.decoder = open_session(folder / graphs.decoder, device)
+        saturates = graphs.saturation_probe is not None and int8_saturates(folder / graphs.saturation_probe)
+        self.encoder = open_session(folder / graphs.encoder, device, avoid_saturation=saturates)
+        self.decoder = open_session(folder / graphs.decoder, device, avoid_saturation=saturates)
         self.decoder_inputs = {value.name for value in self.decoder.get_inputs()}
         self.constant = [state.name for state in states if state.kind == "constant"]
         self.per_hypothesis = [state.name for state in states if state.kind == "per_hypothesis"]
@@ -123,6 +125,3 @@ class Decoder:
     def _bind_fresh_outputs(self) -> None:
         for name, device in self._fresh_outputs.items():
             self._binding.bind_output(name, device)
-
-
-_IMPOSSIBLE = -1e9  # a masked id's log-probability is far below this, even after a row's int8 scale

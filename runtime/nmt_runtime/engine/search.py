@@ -74,8 +74,7 @@ def beam_search(
     count, width = len(max_lengths), options.beam_size
     limits = np.array(max_lengths)
     found: list[list[Hypothesis]] = [[] for _ in range(count)]
-    # A sentence goes on while its best live hypothesis outscores the `wanted`-th finished one.
-    wanted = options.n_best if options.prune else width
+    # A sentence goes on while its best live hypothesis outscores the worst of a full beam of finished ones.
     to_beat = np.full(count, -np.inf)
     active = np.arange(count)
     beams = _first_beams(count, width)
@@ -93,10 +92,10 @@ def beam_search(
             best = found[active[row]]
             best.append(candidates.hypothesis(row, lane, divisor, finished=True))
             best.sort(key=lambda hypothesis: -hypothesis.score)
-            if len(best) >= wanted:
-                to_beat[active[row]] = best[wanted - 1].score
+            if len(best) >= width:
+                to_beat[active[row]] = best[width - 1].score
 
-        beams = _survivors(candidates, ended, options)
+        beams = _survivors(candidates, ended, width)
         at_limit = limits[active] <= length
         for row, lane in np.argwhere(at_limit[:, None] & np.isfinite(beams.totals)).tolist():
             found[active[row]].append(beams.hypothesis(row, lane, divisor, finished=False))
@@ -140,19 +139,13 @@ def _extend(beams: _Beams, log_probs: Scores, ids: Ids, rules: TokenRules, keep:
     )
 
 
-def _survivors(candidates: _Beams, ended: NDArray[np.bool_], options: SearchOptions) -> _Beams:
+def _survivors(candidates: _Beams, ended: NDArray[np.bool_], width: int) -> _Beams:
     """The best candidates that go on, one to a lane."""
-    lanes = np.argsort(ended, axis=1, kind="stable")[:, : options.beam_size]
+    lanes = np.argsort(ended, axis=1, kind="stable")[:, :width]
     rows = np.arange(len(lanes))
     beams = candidates.take(rows, lanes)
-    dropped = ended[rows[:, None], lanes]
-    if options.prune and options.n_best == 1:
-        dropped |= beams.totals < candidates.totals[:, :1] - PRUNE_MARGIN
-    beams.totals[dropped] = -np.inf
+    beams.totals[ended[rows[:, None], lanes]] = -np.inf
     return beams
-
-
-PRUNE_MARGIN = 4.0
 
 
 def _fill_gaps(going_on: NDArray[np.bool_]) -> Ids:

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 import onnxruntime
 
 from nmt_runtime.errors import DeviceError, ModelError
@@ -15,18 +16,26 @@ _PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
 _FATAL_ONLY = 4  # errors reach us as exceptions, so onnxruntime need not print them too
 
 
-def open_session(graph: Path | bytes, device: ChosenDevice) -> Session:
+def open_session(graph: Path | bytes, device: ChosenDevice, *, avoid_saturation: bool = False) -> Session:
     options = onnxruntime.SessionOptions()
     # Each core runs a batch of its own. That is faster than sharing one, and sums keep one order.
     options.intra_op_num_threads = 1
     options.log_severity_level = _FATAL_ONLY
     options.enable_mem_pattern = False  # it remembers a plan for every shape, and ours change at each step
-    # Where int8 products would saturate (x86 without VNNI), and only there, this takes an exact kernel.
-    options.add_session_config_entry("session.x64quantprecision", "1")
+    if avoid_saturation:  # the same sums at half the speed, so only where it is needed
+        options.add_session_config_entry("session.x64quantprecision", "1")
     try:
         return Session(graph, options, providers=[_PROVIDERS[device]], enable_fallback=0)
     except Exception as error:  # onnxruntime's exceptions share no narrower base
         raise ModelError(f"onnxruntime cannot load the model on {device}: {_first_line(error)}") from error
+
+
+def int8_saturates(probe: Path) -> bool:
+    """Whether this processor clips pairs of int8 products to 16 bits, as x86 without VNNI does."""
+    session = open_session(probe, "cpu")
+    (values,) = session.get_inputs()
+    (errors,) = session.run(None, {values.name: np.full(values.shape, 255, np.uint8)})
+    return bool(errors.any())
 
 
 def choose_device(options: EngineOptions) -> tuple[ChosenDevice, Precision]:

@@ -1,0 +1,49 @@
+"""Small model folders with seeded random weights, for tests that need an engine and no sense."""
+
+import io
+from functools import cache
+
+import numpy as np
+import sentencepiece
+
+from nmt_export.checkpoint import Checkpoint
+from nmt_export.network import Stack, Transformer, weight_shapes
+from nmt_runtime.manifest import Decoding, Direction, Provenance
+from nmt_runtime.vocabulary import Vocabulary
+
+LETTERS = "abcdefghijklmnopqrstuvwxyz"
+
+SIZES = {"layers": 2, "heads": 2, "head_size": 16, "feed_forward_width": 48}
+T5_LIKE = Stack(**SIZES, norm="rms", norm_first=True, biases=False, scale_scores=False, positions="relative")
+MARIAN_LIKE = Stack(**SIZES, activation="swish", embedding_scale=2.0)
+BERT_LIKE = Stack(**SIZES, activation="gelu", positions="learned", embedding_norm=True)
+GATED = Stack(**SIZES | {"heads": 4, "head_size": 4}, activation="gelu_tanh", gated=True, norm_first=True)
+
+
+@cache
+def letter_vocabulary(size=0):
+    model = io.BytesIO()
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter([" ".join(LETTERS)]), model_writer=model, model_type="char", minloglevel=2
+    )
+    return Vocabulary.from_sentencepiece(model.getvalue(), size)
+
+
+def random_checkpoint(encoder=T5_LIKE, decoder=T5_LIKE, *, vocabulary_size=0, **options):
+    vocabulary = letter_vocabulary(vocabulary_size)
+    sizes = {"source_vocabulary_size": len(vocabulary), "target_vocabulary_size": len(vocabulary)}
+    network = Transformer(width=32, encoder=encoder, decoder=decoder, **sizes, **options)
+    random = np.random.default_rng(0)
+    weights = {
+        name: random.normal(name.endswith("norm.weight"), 0.2, shape).astype(np.float32)
+        for name, shape in weight_shapes(network).items()
+    }
+    return Checkpoint(
+        provenance=Provenance(name="random"),
+        network=network,
+        weights=weights,
+        source_vocabulary=vocabulary,
+        target_vocabulary=vocabulary,
+        directions=(Direction(source="en", target="de", start_id=1),),
+        decoding=Decoding(max_source_tokens=256, max_target_tokens=256),
+    )
