@@ -3,13 +3,19 @@
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 from msgspec import Struct
 
 from nmt_export.checkpoint import Checkpoint
-from nmt_export.config_files import Count, LayerCount, read_json, read_sentencepiece
+from nmt_export.config_files import (
+    Count,
+    LayerCount,
+    UnstatedLanguagesError,
+    activation_named,
+    read_json,
+    read_sentencepiece,
+)
 from nmt_export.network import Side, Stack, Transformer
 from nmt_export.tensor_files import Tensors, first_present, gather_weights, read_tensors
 from nmt_runtime.catalogue import Pair
@@ -18,17 +24,6 @@ from nmt_runtime.manifest import Decoding, Direction, Provenance, TokenId
 from nmt_runtime.vocabulary import Vocabulary
 
 FILES = ("spiece.model",)
-
-_ACTIVATIONS: dict[str, Literal["relu", "swish", "gelu", "gelu_tanh"]] = {
-    "relu": "relu",
-    "gelu": "gelu",
-    "gelu_new": "gelu_tanh",
-    "silu": "swish",
-    "gated-relu": "relu",
-    "gated-gelu": "gelu_tanh",
-    "gated-gelu_new": "gelu_tanh",
-    "gated-silu": "swish",
-}
 
 
 class _Task(Struct):
@@ -89,7 +84,7 @@ def _directions(config: _Config, vocabulary: Vocabulary, pairs: Sequence[Pair]) 
         prompt = prompts.get((pair.source, pair.target)) if pair.prefix is None else pair.prefix
         if prompt is None:
             raise ModelError(
-                f"this T5 checkpoint has no prompt for {pair.source}-{pair.target}: give nmt-export the one "
+                f"this T5 checkpoint has no prompt for {pair.source}-{pair.target}: give the one "
                 "that it was trained with, such as --prefix 'translate English to German:', or --prefix ''"
             )
         start_id, prefix_ids = config.decoder_start_token_id or 0, tuple(vocabulary.encode(prompt))
@@ -97,7 +92,7 @@ def _directions(config: _Config, vocabulary: Vocabulary, pairs: Sequence[Pair]) 
             Direction(source=pair.source, target=pair.target, start_id=start_id, prefix_ids=prefix_ids)
         )
     if not directions:
-        raise ModelError("this checkpoint does not say which languages it translates: give --from and --to")
+        raise UnstatedLanguagesError
     return tuple(directions)
 
 
@@ -112,8 +107,8 @@ def _embedding_name(tensors: Tensors) -> str:
 
 
 def _network(config: _Config, tensors: Tensors) -> Transformer:
-    if config.feed_forward_proj not in _ACTIVATIONS:
-        raise ModelError(f"T5 with the activation {config.feed_forward_proj!r} is not supported")
+    kind = config.feed_forward_proj
+    activation = activation_named("gelu_new" if kind == "gated-gelu" else kind.removeprefix("gated-"))
 
     def stack(layers: int) -> Stack:
         return Stack(
@@ -121,8 +116,8 @@ def _network(config: _Config, tensors: Tensors) -> Transformer:
             heads=config.num_heads,
             head_size=config.d_kv,
             feed_forward_width=config.d_ff,
-            activation=_ACTIVATIONS[config.feed_forward_proj],
-            gated=config.feed_forward_proj.startswith("gated-"),
+            activation=activation,
+            gated=kind.startswith("gated-"),
             norm="rms",
             norm_first=True,
             norm_epsilon=config.layer_norm_epsilon,
@@ -153,7 +148,7 @@ def _network(config: _Config, tensors: Tensors) -> Transformer:
 
 
 def _stack_sources(side: Side, stack: Stack) -> Iterator[tuple[str, list[str]]]:
-    feed_forward = f"{1 if side == 'encoder' else 2}"
+    feed_forward = 1 if side == "encoder" else 2
     layer = {
         "self_norm": ["0.layer_norm"],
         "self_attention.qkv": [f"0.SelfAttention.{part}" for part in "qkv"],

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nmt_runtime import catalogue, store
-from nmt_runtime.errors import InputError, ModelError
+from nmt_runtime.errors import ModelError
 from nmt_runtime.languages import language_name
 from nmt_runtime.manifest import Direction
 from nmt_runtime.store import StoredModel
@@ -82,15 +82,13 @@ def describe_languages(source: str, target: str) -> str:
 def hops(source: str, target: str, served: Collection[Languages]) -> list[Languages]:
     """The direction itself if it is served, or else both halves of its pivot, or else nothing."""
     for way in ([(source, target)], [(source, PIVOT), (PIVOT, target)]):
-        if all(hop in served for hop in way):
+        if source != target and all(hop in served for hop in way):
             return way
     return []
 
 
 def find_route(source: str, target: str, models: Sequence[str] = ()) -> Route:
     """The best route on this machine or, when `models` has `--model` values, among those alone."""
-    if source == target:
-        raise InputError(f"the source and the target are both {language_name(source)}")
     if not models:
         _raise_if_damaged(source, target)
     legs = best_legs(models)
@@ -126,10 +124,12 @@ def available_directions(models: Sequence[str] = (), *, downloadable: bool = Fal
     """Every direction that has a route, pivots included."""
     direct = direct_directions(models, downloadable=downloadable)
     sources, targets = {source for source, _ in direct}, {target for _, target in direct}
-    return sorted((s, t) for s in sources for t in targets if s != t and hops(s, t, direct))
+    return sorted((s, t) for s in sources for t in targets if hops(s, t, direct))
 
 
 def no_route(source: str, target: str, models: Sequence[str] = ()) -> NoRouteError:
+    if source == target:
+        return NoRouteError(f"the source and the target are both {language_name(source)}")
     wanted, obtainable = describe_languages(source, target), direct_directions(models, downloadable=True)
     if models:
         served = ", ".join("-".join(languages) for languages in sorted(obtainable)) or "nothing"

@@ -93,15 +93,37 @@ def starter_models() -> list[StoredModel]:
     return [StoredModel(folder.name, folder, read_manifest(folder), starter=True) for folder in folders]
 
 
+def is_model_folder(folder: Path) -> bool:
+    """Whether this is one of ours, even a damaged one. Much else has a manifest.json."""
+    if not (folder / MANIFEST_NAME).is_file():
+        return False
+    try:
+        read_manifest(folder)
+    except ModelError:
+        return (folder / "encoder.int8.onnx").exists()
+    return True
+
+
+def check_replaceable(folder: Path, *, force: bool) -> None:
+    """Raise unless a model may be written here: nothing is there or, with `force`, only another model."""
+    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+        return
+    if not is_model_folder(folder):
+        raise InputError(f"{folder} exists and is not a model folder, so not even --force replaces it")
+    if not force:
+        raise InputError(f"{folder} already exists; --force replaces it")
+
+
 def is_hub_id(text: str) -> bool:
     """Whether `text` is owner/name, and no path. A mistyped folder must not be sent to the hub."""
-    return is_name(text) and "/" in text and text.isascii() and not Path(text).parent.is_dir()
+    odd = re.search(r"--|\.\.|[.-](/|$)|\.git$", text)  # forms that the hub forbids
+    return is_name(text) and "/" in text and text.isascii() and not odd and not Path(text).parent.is_dir()
 
 
 def needs_download(choice: str) -> bool:
     """Whether a `--model` value names a model that can be installed, and is not."""
-    here = (Path(choice) / MANIFEST_NAME).exists() if is_name(choice) else True
-    return not here and not is_installed(choice) and (find_entry(choice) is not None or is_hub_id(choice))
+    on_hub = find_entry(choice) is not None or is_hub_id(choice)
+    return on_hub and not is_installed(choice) and not (Path(choice) / MANIFEST_NAME).exists()
 
 
 def chosen_models(choice: str) -> list[StoredModel]:

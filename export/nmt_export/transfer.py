@@ -1,0 +1,147 @@
+"""Files from the hub, one at a time.
+
+huggingface_hub supplies the addresses, the token and the metadata. Its own downloader is not used: it
+discards a partial file when the process ends, and takes its time-outs from the environment.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from http import HTTPStatus
+from pathlib import Path
+
+import httpx2
+from huggingface_hub import constants, get_hf_file_metadata, get_session, hf_hub_url
+from huggingface_hub.errors import OfflineModeIsEnabled
+from huggingface_hub.utils import build_hf_headers, logging
+
+from nmt_export.setbacks import BROKEN_OFF, REFUSED, UNREACHABLE, SourceError
+from nmt_runtime.catalogue import find_entry
+from nmt_runtime.manifest import checksum
+
+FIRST_ANSWER_SECONDS = 10.0
+SILENCE_SECONDS = 60.0  # once the hub has answered; a mirror may fetch a large file before it sends any
+_FRUITLESS_ATTEMPTS = 2
+
+logging.set_verbosity_error()  # the library would print the hub's advice in among our messages
+
+
+@dataclass(frozen=True, slots=True)
+class RemoteFile:
+    hub_id: str
+    commit: str
+    name: str
+    size: int
+    sha256: str | None  # the hub gives it for large files only
+
+
+def look_up(hub_id: str, name: str, commit: str | None = None) -> RemoteFile | None:
+    """Describe a file at `commit`, or at the head of the main branch. None if there is no such file."""
+    timeout = SILENCE_SECONDS if commit else FIRST_ANSWER_SECONDS
+    try:
+        get_session()
+    except (ImportError, ValueError, OSError, httpx2.InvalidURL) as error:
+        raise SourceError(f"the proxy or certificate settings cannot be used ({error})", None) from error
+    with _source_errors():
+        try:
+            found = get_hf_file_metadata(_url(hub_id, name, commit), token=_token(hub_id), timeout=timeout)
+        except httpx2.HTTPError as error:
+            if _status(error) == HTTPStatus.NOT_FOUND:
+                return None
+            raise
+    commit = commit or found.commit_hash or ""
+    if found.size is None or not re.fullmatch(r"\w{1,64}", commit):
+        raise SourceError("something other than the hub answered, such as a sign-in page", UNREACHABLE)
+    sha256 = found.etag if re.fullmatch(r"[0-9a-f]{64}", found.etag or "") else None
+    return RemoteFile(hub_id, commit, name, found.size, sha256)
+
+
+def download(remote: RemoteFile, folder: Path, on_size: Callable[[int], None]) -> None:
+    """Fetch what `folder` lacks of the file. `on_size` is told how much of it is there."""
+    path, partial = folder / remote.name, folder / f"{remote.name}.partial"
+    if path.exists() and path.stat().st_size == remote.size:
+        on_size(remote.size)
+        return
+    partial.touch()
+    resumed = partial.stat().st_size > 0
+    _complete(remote, partial, on_size)
+    if partial.stat().st_size == remote.size and remote.sha256 in (None, checksum(partial)):
+        partial.replace(path)
+        return
+    partial.unlink()
+    if not resumed:
+        raise SourceError(f"{remote.name} arrived damaged", UNREACHABLE)
+    download(remote, folder, on_size)  # the damage may be in what an earlier run left
+
+
+def _complete(remote: RemoteFile, partial: Path, on_size: Callable[[int], None]) -> None:
+    """Reconnect for as long as doing so brings more of the file."""
+    first = most = partial.stat().st_size
+    fruitless = 0
+    on_size(first)
+    while partial.stat().st_size < remote.size:
+        failure = SourceError(f"the hub stopped sending {remote.name}", UNREACHABLE)
+        try:
+            with _source_errors():
+                _append(remote, partial, on_size)
+        except SourceError as error:
+            failure = error
+        size = partial.stat().st_size
+        most, fruitless = (size, 0) if size > most else (most, fruitless + 1)
+        if fruitless == _FRUITLESS_ATTEMPTS:
+            if size > first:
+                message = f"the download broke off at {size / remote.size:.0%}, and will resume next time"
+                raise SourceError(message, BROKEN_OFF) from failure
+            raise failure
+
+
+def _append(remote: RemoteFile, partial: Path, on_size: Callable[[int], None]) -> None:
+    size = partial.stat().st_size
+    headers = build_hf_headers(token=_token(remote.hub_id)) | {"Accept-Encoding": "identity"}
+    if size:
+        headers["Range"] = f"bytes={size}-"
+    url = _url(remote.hub_id, remote.name, remote.commit)
+    with get_session().stream("GET", url, headers=headers, timeout=SILENCE_SECONDS) as response:
+        response.raise_for_status()
+        if response.status_code != HTTPStatus.PARTIAL_CONTENT:
+            size = 0  # a server may ignore the range, and send everything
+        with partial.open("ab" if size else "wb") as file:
+            for chunk in response.iter_bytes():
+                size += file.write(chunk)
+                if size > remote.size:
+                    return
+                on_size(size)
+
+
+def _url(hub_id: str, name: str, commit: str | None) -> str:
+    return hf_hub_url(hub_id, name, revision=commit, endpoint=constants.ENDPOINT)
+
+
+def _token(hub_id: str) -> bool | None:
+    """Catalogue models are public, so they are fetched without saying who asks. None: the saved token."""
+    return False if find_entry(hub_id) else None
+
+
+def _status(error: Exception) -> int | None:
+    response = getattr(error, "response", None)
+    return response.status_code if isinstance(response, httpx2.Response) else None
+
+
+@contextmanager
+def _source_errors() -> Iterator[None]:
+    try:
+        yield
+    except OfflineModeIsEnabled as error:
+        raise SourceError("HF_HUB_OFFLINE is set", None) from error
+    except httpx2.TimeoutException as error:
+        raise SourceError("the hub did not answer in time", UNREACHABLE) from error
+    except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+        status = _status(error)
+        if status is None:
+            raise SourceError(f"the hub is unreachable ({error})", UNREACHABLE) from error
+        if status >= 500 or status in (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS):
+            raise SourceError(f"the hub is busy or down (HTTP {status})", UNREACHABLE) from error
+        if status == HTTPStatus.UNAUTHORIZED:
+            raise SourceError("the hub has no such public model (HTTP 401)", REFUSED) from error
+        raise SourceError(f"the hub refused it (HTTP {status})", REFUSED) from error

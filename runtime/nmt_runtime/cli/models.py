@@ -1,0 +1,127 @@
+"""nmt-runtime models: list, install, remove and pack."""
+
+import json
+from pathlib import Path
+
+import click
+import msgspec
+
+from nmt_runtime import catalogue, console, packs, store
+from nmt_runtime.catalogue import Pair
+from nmt_runtime.errors import InputError
+from nmt_runtime.install_console import direction_options, parse_pairs, showing_progress
+from nmt_runtime.languages import parse_language
+from nmt_runtime.listing import Row, list_models
+
+
+@click.group()
+def models() -> None:
+    """List, install, remove and pack models."""
+
+
+@models.command("list")
+@click.option("--available", is_flag=True, help="Add the catalogue's models that are not installed.")
+@click.option("--json", "as_json", is_flag=True, help="Print an array, with an object for each direction.")
+def list_command(available: bool, as_json: bool) -> None:
+    """Show the installed and bundled models."""
+    rows, remarks = list_models(available=available)
+    if as_json:
+        click.echo(json.dumps(msgspec.to_builtins(rows), indent=2))
+    elif rows:
+        _print_table(rows)
+    else:
+        remarks.append("No model is installed. `nmt-runtime models list --available` shows the catalogue.")
+    for remark in remarks:
+        console.say(remark)
+
+
+def _print_table(rows: list[Row]) -> None:
+    table = [("NAME", "DIRECTION", "STATUS", "SIZE", "LICENCE", "NOTES")]
+    for row in rows:
+        notes = ["default"] * row.default + ["phrasebook grade"] * row.phrasebook
+        notes += ["untested with real weights"] * (row.weights_tested is False and row.status == "available")
+        size = f"{row.size_mb} MB{' (estimate)' * row.size_estimated}"
+        table.append(
+            (row.name, f"{row.source}-{row.target}", row.status, size, row.licence, ", ".join(notes))
+        )
+    cells = [[console.printable(cell) for cell in line] for line in table]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for line in cells:
+        click.echo("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())
+
+
+@models.command()
+@click.argument("wanted", metavar="MODEL...", nargs=-1)
+@direction_options
+@click.option("--name", help="Install a pack or folder under this name.")
+@click.option("--force", is_flag=True, help="Replace an installed model of the same name.")
+def install(
+    wanted: tuple[str, ...],
+    sources: tuple[str, ...],
+    targets: tuple[str, ...],
+    prefix: str | None,
+    name: str | None,
+    force: bool,
+) -> None:
+    """Install each MODEL: a direction such as en-de, a catalogue name, a hub id, a pack or a folder."""
+    pairs = parse_pairs(sources, targets, prefix)
+    if not wanted and not pairs:
+        raise click.UsageError("name a model, or a direction such as en-de")
+    if name is not None and (len(wanted) != 1 or not Path(wanted[0]).exists()):
+        raise click.UsageError("--name goes with one pack or folder")
+    from nmt_export.install import InstallOptions, install_from_hub, install_from_path
+    from nmt_export.obtain import install_direction
+
+    options = InstallOptions(force=force, pairs=pairs)
+    with showing_progress() as report:
+        for choice in wanted or [f"{pair.source}-{pair.target}" for pair in pairs]:
+            if _is_local(choice):
+                install_from_path(Path(choice), name, options, report)
+            elif catalogue.find_entry(choice) or store.is_hub_id(choice):
+                install_from_hub(choice, options, report)
+            else:
+                pair = _parse_direction(choice)
+                install_direction(pair.source, pair.target, report, force=force)
+
+
+def _is_local(choice: str) -> bool:
+    """A folder of documents that happens to be called en-de does not hide the direction."""
+    path = Path(choice)
+    return path.is_file() or store.is_model_folder(path) or (path / "config.json").exists()
+
+
+def _parse_direction(choice: str) -> Pair:
+    source, _, target = choice.partition("-")
+    try:
+        pair = Pair(parse_language(source), parse_language(target))
+    except InputError:
+        if Path(choice).is_dir():
+            raise InputError(f"{choice} holds neither a model nor a checkpoint with a config.json") from None
+        raise InputError(
+            f"{choice} is not a file, a direction such as en-de, a hub id, "
+            "or a name from `nmt-runtime models list --available`"
+        ) from None
+    return pair
+
+
+@models.command()
+@click.argument("names", metavar="NAME...", nargs=-1, required=True)
+def remove(names: tuple[str, ...]) -> None:
+    """Remove installed models, or their unfinished downloads."""
+    for name in names:
+        store.remove_model(name)
+        console.say(f"Removed {name}.")
+
+
+@models.command()
+@click.argument("choice", metavar="NAME|DIR")
+@click.option("-o", "--output", type=click.Path(path_type=Path), help=f"By default, NAME{packs.SUFFIX}.")
+@click.option("--force", is_flag=True, help="Replace an existing file.")
+def pack(choice: str, output: Path | None, force: bool) -> None:
+    """Write a model as one file, which `models install` takes on a machine with no network."""
+    if choice == store.STARTER:
+        raise InputError("the starters come with the program, and need no pack")
+    (model,) = store.chosen_models(choice)
+    output = output or Path(f"{model.folder.resolve().name}{packs.SUFFIX}")
+    packs.write_pack(model.folder, output, force=force)
+    console.say(f"Wrote {output} ({output.stat().st_size / 1e6:.0f} MB).")
