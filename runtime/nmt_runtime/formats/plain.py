@@ -9,10 +9,11 @@ from nmt_runtime.formats.document import Document, ReadOptions
 from nmt_runtime.formats.encoding import decode
 from nmt_runtime.formats.plain_lines import LINE, Line, display_width, parse_block, parse_line, split_cells
 from nmt_runtime.formats.plain_paragraphs import group_lines, page_width
-from nmt_runtime.passage import Parts, Passage, plain_text
+from nmt_runtime.passage import Flag, Parts, Passage, plain_text
 
 MAX_LINE_LENGTH = 16_000_000  # characters
-_BLOCK_LINES = 100  # without a blank line, a block ends at the next sentence end, and at 4 times this anyway
+_BLOCK_LINES = 100
+_BLOCK_CHARACTERS = 20_000
 
 _UNSPACED = "\u3000-\u30ff\u3400-\u9fff\uff01-\uff60"  # Chinese and Japanese, which wrap anywhere
 _CLOSERS = "、。，．！？：；）」』"
@@ -30,33 +31,40 @@ class BlockSplitter:
 
     def __init__(self, lines: bool = False) -> None:
         self._each_line = lines
-        self._unfinished = ""
+        self._unfinished: list[str] = []  # the pieces of a line
         self._block: list[str] = []
+        self._size = 0
 
     def feed(self, text: str, *, final: bool = False) -> Iterator[list[str]]:
-        lines = LINE.findall(self._unfinished + text)
-        if max(map(len, lines), default=0) > MAX_LINE_LENGTH:
-            raise InputError(f"a line is over the limit of {MAX_LINE_LENGTH:,} characters")
+        self._unfinished.append(text)
+        if not (final or "\n" in text or "\r" in text):
+            _check_length(sum(map(len, self._unfinished)))
+            return
+        lines = LINE.findall("".join(self._unfinished))
         # A last "\r" may be half of a line end.
-        self._unfinished = lines.pop() if lines and not final and not lines[-1].endswith("\n") else ""
+        self._unfinished = [lines.pop()] if not final and not lines[-1].endswith("\n") else []
         for line in lines:
+            _check_length(len(line))
             self._block.append(line)
+            self._size += len(line)
             if self._each_line or self._ends_block(line):
                 yield self._take()
         if final and self._block:
             yield self._take()
 
     def _ends_block(self, line: str) -> bool:
-        size = len(self._block)
-        return (
-            line.isspace()
-            or size >= 4 * _BLOCK_LINES
-            or (size >= _BLOCK_LINES and parse_line(line).ends_sentence)
-        )
+        """Text without blank lines is cut at a sentence's end or, if none comes, anywhere."""
+        fullness = max(len(self._block) / _BLOCK_LINES, self._size / _BLOCK_CHARACTERS)
+        return line.isspace() or fullness >= 4 or (fullness >= 1 and parse_line(line).ends_sentence)
 
     def _take(self) -> list[str]:
-        block, self._block = self._block, []
+        block, self._block, self._size = self._block, [], 0
         return block
+
+
+def _check_length(length: int) -> None:
+    if length > MAX_LINE_LENGTH:
+        raise InputError(f"a line is over the limit of {MAX_LINE_LENGTH:,} characters")
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,9 +85,11 @@ class _Slot:
 class PlainDocument:
     """With `lines`, no line is joined to another. `first_line` numbers a text that is part of a file."""
 
+    flags: Sequence[Flag] = ()
+
     def __init__(self, text: str, lines: bool = False, first_line: int = 1) -> None:
         self._pieces: list[str | _Slot] = []
-        self.next_line = first_line
+        self._line = first_line
         for block in BlockSplitter(lines).feed(text, final=True):
             self._add_block(parse_block(block))
         self.passages = [piece.passage for piece in self._pieces if isinstance(piece, _Slot)]
@@ -108,18 +118,18 @@ class PlainDocument:
             else:
                 self._add_row(cells[group.start])
             self._pieces.append(last.tail)
-            self.next_line += len(group)
+            self._line += len(group)
 
     def _add_paragraph(self, lines: list[Line]) -> None:
         prose = _TIGHT_BREAK.sub("", "\n".join(line.body for line in lines))
         original = lines[0].body + lines[0].tail + "".join(line.text for line in lines[1:-1])
         original += lines[-1].margin + lines[-1].body
-        self._pieces.append(_Slot(Passage((prose,), self.next_line), original, lines))
+        self._pieces.append(_Slot(Passage((prose,), self._line), original, lines))
 
     def _add_row(self, cells_and_gaps: list[str]) -> None:
         for text in cells_and_gaps:
             is_prose = any(map(str.isalpha, text))
-            self._pieces.append(_Slot(Passage((text,), self.next_line), text) if is_prose else text)
+            self._pieces.append(_Slot(Passage((text,), self._line), text) if is_prose else text)
 
 
 def _rewrap(text: str, lines: Sequence[Line]) -> str:

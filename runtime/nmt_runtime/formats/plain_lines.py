@@ -7,7 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-SENTENCE_END = re.compile(r"[.!?…।॥。！？؟۔][\"'”“’‘»«)\]」』*_  ]{0,4}\Z")
+# Hindi is often typed with a bar for its full stop.
+SENTENCE_END = re.compile(
+    r"""(?:[.!?…।॥。！？؟۔]|[\u0900-\u097f] ?\|)["'”“’‘»«)\]」』*_ \xa0\u202f]{0,4}\Z"""
+)
 
 _MARGIN = re.compile(r"(?:\s|>(?![\d=])|#{1,6}(?=\s)|//(?=\s))*+")  # indents, quoted mail, comments
 _MARKER = re.compile(
@@ -22,6 +25,7 @@ _MARKER = re.compile(
 _FIRST_MARKER = re.compile(r"[(\[]?[1aAiI]\W|[^\w(\[–—]")
 _SPACING = re.compile(r"[\s|│┃║]+|\.{4,}+\s*+")
 _HARD_GAP = re.compile(r"[\t\v\f\x1c-\x1f\x85\u2028\u2029│┃║.]|\s\||\|\s")
+_TYPED_DANDA = re.compile(r"[\u0900-\u097f](?:\| ?| \|)")
 _PROSE_WORDS = 8  # a line with this many is prose, unless its gaps say otherwise plainly
 
 
@@ -103,11 +107,13 @@ def split_cells(line: Line, neighbours: Sequence[Line]) -> list[str]:
 
 
 def _is_gap(line: Line, spacing: re.Match[str], neighbours: Sequence[Line]) -> bool:
+    before = line.body[max(spacing.start() - 5, 0) : spacing.start()]
+    if _TYPED_DANDA.fullmatch(before[-1:] + spacing[0]) and not line.body.startswith("|"):
+        return False
     if _HARD_GAP.search(spacing[0]) or ("|" in spacing[0] and line.body.startswith("|")):
         return True
     if len(spacing[0]) < 2:
         return False
-    before = line.body[max(spacing.start() - 5, 0) : spacing.start()]
     after = line.body[spacing.end() : spacing.end() + 1]
     offset = len(line.margin + line.marker)
     edges = {offset + spacing.end(), -offset - len(line.body)} & line.columns

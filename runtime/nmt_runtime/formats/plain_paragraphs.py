@@ -12,11 +12,12 @@ from nmt_runtime.formats.plain_lines import Line, display_width
 
 _PAGE_WIDTH = 45  # from here on, a full line is evidence by itself
 _VERSE_WIDTH = 60
-_WIDEST_PAGE = 160
+_WIDEST_PAGE = 132
 _FULL = 0.85  # people and proportional fonts wrap unevenly
 _LONGEST_RAGGED_SENTENCE = 8  # lines
 
 _FIELD = re.compile(r"[^\W\d][\w.-]*+(?: [\w.-]++){0,2}+ ?:\s")  # "Subject: ...", "Anna: ..."
+_ADDRESS = re.compile(r"@|://|^www\.")
 _PAUSES = (",", ";", ":", "—", "–", "，", "、", "；", "：")
 # Words that a phrase does not end with, in the languages whose capitals say little about a line's start.
 _LEADING_WORDS = frozenset(
@@ -66,18 +67,29 @@ def _wraps(run: Sequence[Line]) -> list[bool]:
     if len(run) < 2:
         return []
     width = page_width(run)
-    full = [_is_full(line, following, width) for line, following in pairwise(run)]
-    inside = [filled for line, filled in zip(run, full, strict=False) if not line.ends_sentence]
-    sentence_a_line = len(full) >= 4 and len(inside) < 0.35 * len(full)
-    paged = _PAGE_WIDTH <= width <= _WIDEST_PAGE and not sentence_a_line and sum(inside) >= 0.5 * len(inside)
+    full = [_reach(line, following) > _FULL * width for line, following in pairwise(run)]
+    paged = _is_paged(run, full, width)
     wraps: list[bool] = []
     for sentence in _sentences(run):
-        breaks = full[sentence.start : sentence.stop - 1]
-        wraps += [*_wraps_in_sentence(run[sentence.start : sentence.stop], breaks, width, paged), False]
-    wraps.pop()
+        lines, filled = run[sentence.start : sentence.stop], full[sentence.start : sentence.stop - 1]
+        if len(lines) > 1 and not _is_verse(lines, width):
+            wraps += _wraps_on_page(lines, filled) if paged else _wraps_by_wording(lines, filled)
+        wraps += [False] * (sentence.stop - len(wraps))
     if paged and any(wraps):  # then a sentence that ends at the margin does not end the paragraph
-        return [wrap or (full[index] and run[index].ends_sentence) for index, wrap in enumerate(wraps)]
-    return wraps
+        return [wraps[index] or (filled and run[index].ends_sentence) for index, filled in enumerate(full)]
+    return wraps[:-1]
+
+
+def _is_paged(run: Sequence[Line], full: Sequence[bool], width: int) -> bool:
+    """Whether the lines keep to a right margin too well for chance."""
+    inside = [filled for line, filled in zip(run, full, strict=False) if not line.ends_sentence]
+    if width > _WIDEST_PAGE or (len(full) >= 4 and len(inside) < 0.35 * len(full)):
+        return False
+    if width >= _PAGE_WIDTH:
+        return sum(inside) >= (0.5 if len(inside) < 6 else 0.7) * len(inside)
+    exact = all(_reach(line, following) > width for line, following in pairwise(run))
+    wordy = sum(len(line.words) for line in run[:-1]) >= 4 * len(full)
+    return exact and wordy and width >= _PAGE_WIDTH // 2 and run[-1].ends_sentence
 
 
 def page_width(lines: Sequence[Line]) -> int:
@@ -85,8 +97,9 @@ def page_width(lines: Sequence[Line]) -> int:
     return max([line.width for line in lines if len(line.words) > 1] or [line.width for line in lines])
 
 
-def _is_full(line: Line, following: Line, width: int) -> bool:
-    return line.width + 1 + display_width(following.words[0]) > _FULL * width
+def _reach(line: Line, following: Line) -> int:
+    """How wide the line would be with the next word on it."""
+    return line.width + 1 + display_width(following.words[0])
 
 
 def _sentences(run: Sequence[Line]) -> Iterator[range]:
@@ -100,47 +113,61 @@ def _sentences(run: Sequence[Line]) -> Iterator[range]:
     yield range(start, len(run))
 
 
-def _wraps_in_sentence(lines: Sequence[Line], full: Sequence[bool], width: int, paged: bool) -> list[bool]:
-    closed = lines[-1].ends_sentence or lines[-1].body.endswith((":", ";", ","))
-    capitals = all(_initial(line).isupper() for line in lines)
-    if (
+def _is_verse(lines: Sequence[Line], width: int) -> bool:
+    capitals = all(_initial(line).isupper() for line in lines) and not lines[0].body.isupper()
+    return (
         capitals
-        and len(lines) > 2
-        and width < _VERSE_WIDTH
-        and not all(line.body.isupper() for line in lines)
-    ):
-        return [False] * len(full)
+        and width < (_VERSE_WIDTH if len(lines) > 2 else _PAGE_WIDTH)
+        and not (len(lines) == 2 and _leads(lines[0]))
+    )
+
+
+def _wraps_on_page(lines: Sequence[Line], full: Sequence[bool]) -> list[bool]:
+    """Full lines are wrapped, unless nothing at all shows them to be running text."""
+    by_wording = _wraps_by_wording(lines, full)
+    cased = _initial(lines[0]).isupper() and any(_initial(line).islower() for line in lines[1:])
+    prose = _is_closed(lines) or cased or any(map(_leads, lines[:-1])) or _has_inner_stop(lines)
+    return [worded or (prose and filled) for worded, filled in zip(by_wording, full, strict=True)]
+
+
+def _wraps_by_wording(lines: Sequence[Line], full: Sequence[bool]) -> list[bool]:
+    """Short or uneven lines are joined only if they make up a sentence, and it reads on over the break."""
     reads_on = [_reads_on(line, following) for line, following in pairwise(lines)]
-    leads = any(line.words[-1] in _LEADING_WORDS for line in lines[:-1])
-    begins = not _initial(lines[0]).islower()
-    if paged:
-        prose = closed or leads or (begins and any(reads_on)) or _has_inner_stop(lines)
-    else:
-        wordy = all(len(line.words) > 1 or _is_unspaced(line) for line in lines[:-1])
-        short = len(lines) <= _LONGEST_RAGGED_SENTENCE
-        whole = (closed and (begins or leads) and (wordy or leads)) or (begins and leads)
-        prose = whole and any(reads_on) and (short or all(full))
-    if not prose:
+    closed, leads = _is_closed(lines), any(map(_leads, lines[:-1]))
+    begins = not _initial(lines[0]).islower() or _has_inner_stop(lines)
+    wordy = all(len(line.words) > 1 or _is_unspaced(line) for line in lines[:-1])
+    is_sentence = (leads and (closed or begins)) or (closed and begins and wordy)
+    fits = (len(lines) <= _LONGEST_RAGGED_SENTENCE or all(full)) and page_width(lines) <= _WIDEST_PAGE
+    if not (is_sentence and fits and any(reads_on)):
         return [False] * len(full)
+    # Without capitals, a sentence that lacks its full stop looks just like one that goes on.
+    may_be_ragged = closed and _initial(lines[0]).isupper()
     return [
-        (filled and (paged or len(line.words) > 2))
-        or (onward and closed and (filled or begins))
-        or (onward and filled)
+        (onward or len(line.words) > 2) if filled else (onward and may_be_ragged)
         for line, filled, onward in zip(lines, full, reads_on, strict=False)
     ]
 
 
 def _reads_on(line: Line, following: Line) -> bool:
     """Whether the words themselves suggest that the sentence goes on over the break."""
-    if line.words[-1] in _LEADING_WORDS or _ends_with_title(line):
+    if _leads(line):
         return True
     if line.body.endswith(_PAUSES) or (len(line.words) < 3 and line.width < 0.6 * following.width):
         return False
     if line.body.isupper() and following.body.isupper():
         return len(line.words) > 2
     initial = _initial(following)
-    caseless = initial.isalpha() and not initial.isupper() and (len(line.words) > 2 or _is_unspaced(line))
-    return caseless or (initial.islower() and not re.search(r"@|://|^www\.", following.words[0]))
+    if initial.islower():
+        return not _ADDRESS.search(following.words[0])
+    return initial.isalpha() and not initial.isupper() and (len(line.words) > 2 or _is_unspaced(line))
+
+
+def _is_closed(lines: Sequence[Line]) -> bool:
+    return lines[-1].ends_sentence or lines[-1].body.endswith((":", ";", ","))
+
+
+def _leads(line: Line) -> bool:
+    return line.words[-1] in _LEADING_WORDS or _ends_with_title(line)
 
 
 def _initial(line: Line) -> str:

@@ -1,0 +1,120 @@
+"""The options that `translate` and `evaluate` share, and the Translator that they describe."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar, get_args
+
+import click
+
+from nmt_runtime.console import say
+from nmt_runtime.errors import InputError
+from nmt_runtime.formats.encoding import check_encoding
+from nmt_runtime.languages import parse_language
+from nmt_runtime.options import MAX_BEAM_SIZE, MAX_THREADS, Device, EngineOptions, Precision, SearchOptions
+
+if TYPE_CHECKING:
+    from nmt_runtime.routes import Route
+    from nmt_runtime.text.glossary import Glossary
+    from nmt_runtime.translator import Translator
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+class Parsed(click.ParamType):
+    """A value that one of the library's parsers checks."""
+
+    def __init__(self, name: str, parse: Callable[[str], str]) -> None:
+        self.name = name
+        self._parse = parse
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        try:
+            return self._parse(value)
+        except InputError as error:
+            self.fail(str(error), param, ctx)
+
+
+LANGUAGE = Parsed("language", parse_language)
+ENCODING = Parsed("encoding", check_encoding)
+
+_MODEL_OPTIONS = (
+    click.option(
+        "--model",
+        "models",
+        multiple=True,
+        metavar="NAME|DIR",
+        help="A catalogue name, hub id, model folder or 'starter'. Give two to go through English.",
+    ),
+    click.option(
+        "--glossary",
+        type=click.Path(dir_okay=False, exists=True, path_type=Path),
+        help="A CSV or TSV of required terms, and terms to leave alone.",
+    ),
+    click.option(
+        "--beam",
+        type=click.IntRange(1, MAX_BEAM_SIZE),
+        default=SearchOptions().beam_size,
+        show_default=True,
+        metavar="N",
+        help="Beam size; 1 is greedy.",
+    ),
+    click.option(
+        "--precision",
+        type=click.Choice(get_args(Precision)),
+        help="By default int8 on the CPU and float32 on CUDA.",
+    ),
+    click.option(
+        "--threads", type=click.IntRange(1, MAX_THREADS), metavar="N", help="By default one for each core."
+    ),
+    click.option(
+        "--device",
+        type=click.Choice(get_args(Device)),
+        default="auto",
+        show_default=True,
+        help="Where the model runs.",
+    ),
+    click.option("--offline", is_flag=True, help="Never download a model."),
+)
+
+
+def model_options(command: Command) -> Command:
+    """Add the options whose values make a ModelChoice."""
+    for option in reversed(_MODEL_OPTIONS):
+        command = option(command)
+    return command
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ModelChoice:
+    models: tuple[str, ...]
+    glossary: Path | None
+    beam: int
+    precision: Precision | None
+    threads: int | None
+    device: Device
+    offline: bool
+
+    def read_glossary(self, source: str, target: str) -> "Glossary | None":
+        if self.glossary is None:
+            return None
+        from nmt_runtime.text.glossary import read_glossary
+
+        return read_glossary(self.glossary, source, target)
+
+    def acquire(self, source: str, target: str, *, download: bool = True) -> "Route":
+        from nmt_runtime.cli.acquire import acquire_route
+
+        return acquire_route(source, target, self.models, offline=self.offline or not download)
+
+    def load(self, route: "Route", glossary: "Glossary | None") -> "Translator":
+        """Load the route's models, and say which they are and where they run."""
+        from nmt_runtime.translator import Translator
+
+        engine = EngineOptions(device=self.device, precision=self.precision, threads=self.threads)
+        translator = Translator(
+            route, engine=engine, search=SearchOptions(beam_size=self.beam), glossary=glossary
+        )
+        model = translator.models[0]
+        say(f"{route.describe()}, in {model.precision} on {'CUDA' if model.device == 'cuda' else 'the CPU'}.")
+        return translator

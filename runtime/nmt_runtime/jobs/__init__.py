@@ -1,0 +1,1 @@
+"""Translation jobs: which files go where, read in windows, journalled and reported."""

@@ -1,0 +1,98 @@
+"""Finished sentences: a run's memo, and the journal that lets a killed job resume."""
+
+import hashlib
+import os
+import sqlite3
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+import msgspec
+
+from nmt_runtime.errors import NmtError
+from nmt_runtime.text.memo import Memo
+
+FORMAT_VERSION = 1
+
+
+class RunMemo:
+    """Every result of one run. SQLite keeps 2 MB in memory, and the rest in a file that dies with the run."""
+
+    def __init__(self) -> None:
+        self._database = sqlite3.connect("")
+        self._database.execute("CREATE TABLE memo (key TEXT PRIMARY KEY, result TEXT)")
+
+    def get(self, key: str) -> str | None:
+        row = self._database.execute("SELECT result FROM memo WHERE key = ?", (key,)).fetchone()
+        return row[0] if row else None
+
+    def update(self, results: Mapping[str, str], /) -> None:
+        try:
+            self._database.executemany("INSERT OR REPLACE INTO memo VALUES (?, ?)", results.items())
+        except sqlite3.Error as error:
+            raise NmtError(f"cannot write to the temporary folder: {error}") from error
+
+    def close(self) -> None:
+        self._database.close()
+
+
+class Journal:
+    """A memo that also appends each result to a file: a header line, then one JSON pair to a line."""
+
+    def __init__(self, path: Path, fingerprint: str, memo: Memo) -> None:
+        self.path = path
+        self._memo = memo
+        self._header = msgspec.json.encode({"format_version": FORMAT_VERSION, "job": fingerprint}) + b"\n"
+        self._file: BinaryIO | None = None
+        self.recovered = self._recover()
+
+    def get(self, key: str) -> str | None:
+        return self._memo.get(key)
+
+    def update(self, results: Mapping[str, str], /) -> None:
+        self._memo.update(results)
+        self._file = self._file or self._open()
+        self._file.writelines(msgspec.json.encode(pair) + b"\n" for pair in results.items())
+        self._file.flush()
+
+    def close(self) -> None:
+        if self._file:
+            with suppress(OSError):  # a failed flush has been reported already
+                self._file.close()
+
+    def _recover(self) -> int:
+        if self.path.is_symlink() or not self.path.is_file():
+            return 0
+        count = 0
+        with self.path.open("rb") as file:
+            for line in file if file.read(len(self._header)) == self._header else ():
+                with suppress(msgspec.DecodeError, UnicodeDecodeError):  # the line that a kill cut short
+                    self._memo.update(dict([msgspec.json.decode(line, type=tuple[str, str])]))
+                    count += 1
+        return count
+
+    def _open(self) -> BinaryIO:
+        if not self.recovered:
+            self.path.unlink(missing_ok=True)
+        mode = "ab" if self.recovered else "xb"
+        file: BinaryIO = open(self.path, mode, opener=lambda name, flags: os.open(name, flags, 0o600))  # type: ignore[assignment]  # noqa: SIM115
+        file.write(b"\n" if self.recovered else self._header)
+        return file
+
+
+def journal_path(output: Path) -> Path:
+    name = os.fsencode(output.name)
+    short = output.name if len(name) < 200 else hashlib.sha256(name).hexdigest()
+    return output.with_name(f".{short}.nmt-journal")
+
+
+@contextmanager
+def journalled(output: Path, fingerprint: str, memo: Memo) -> Iterator[Journal]:
+    """The journal beside `output`, which is deleted if the block succeeds."""
+    journal = Journal(journal_path(output), fingerprint, memo)
+    try:
+        yield journal
+    finally:
+        journal.close()
+    journal.path.unlink(missing_ok=True)
