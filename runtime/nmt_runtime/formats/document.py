@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from nmt_runtime.passage import Parts, Passage
+from nmt_runtime.passage import Flag, Parts, Passage
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -19,6 +19,10 @@ class Document(Protocol):
     @property
     def passages(self) -> Sequence[Passage]:
         """The prose, in reading order."""
+
+    @property
+    def flags(self) -> Sequence[Flag]:
+        """Prose that the format had to leave as it was. Read this after `render`, which can add to it."""
 
     def render(self, translations: Sequence[Parts]) -> bytes:
         """The whole file, with one translation in the place of each passage. Text is written as UTF-8."""

@@ -2,6 +2,9 @@
 
 import re
 
+from nmt_runtime.errors import InputError
+
+_SUPPORTED = "plain text, Markdown, HTML, SRT, WebVTT, PO, JSON, DOCX and EPUB"
 _EXTENSIONS = {
     "PDF": "pdf",
     "Word 97-2003": "doc dot",
@@ -84,3 +87,7 @@ def name_by_content(data: bytes) -> str | None:
     """What the first bytes say that the file is, unless they look like text."""
     head = data[:HEAD_BYTES]
     return next((name for name, pattern in _SIGNATURES.items() if re.match(pattern, head, re.DOTALL)), None)
+
+
+def refusal(name: str) -> InputError:
+    return InputError(f"{name} files cannot be translated; the formats are {_SUPPORTED}")

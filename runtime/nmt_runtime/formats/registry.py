@@ -8,8 +8,6 @@ from nmt_runtime.errors import InputError
 from nmt_runtime.formats import foreign, limits
 from nmt_runtime.formats.document import Document, ReadOptions
 
-_SUPPORTED = "plain text, Markdown, HTML, SRT, WebVTT, PO, JSON, DOCX and EPUB"
-
 
 @dataclass(frozen=True, slots=True)
 class Format:
@@ -31,7 +29,7 @@ class Format:
             return
         if found.lower() in FORMAT_NAMES:
             raise InputError(f"the content is {found}, not {self.name}; pass --format {found.lower()}")
-        raise _refusal(found)
+        raise foreign.refusal(found)
 
     def read(self, data: bytes, options: ReadOptions) -> Document:
         self.check_size(len(data))
@@ -69,14 +67,10 @@ def format_for(path: PurePath | str | None, name: str | None = None) -> Format:
         return _BY_NAME[name]
     extension = PurePath(path or "").suffix.lower()
     if other := foreign.name_by_extension(extension):
-        raise _refusal(other)
+        raise foreign.refusal(other)
     return _BY_EXTENSION.get(extension, _BY_NAME["text"])
 
 
 def has_known_extension(path: PurePath) -> bool:
     """Whether the name alone says that the file can be translated."""
     return path.suffix.lower() in _BY_EXTENSION
-
-
-def _refusal(name: str) -> InputError:
-    return InputError(f"{name} files cannot be translated; the formats are {_SUPPORTED}")
