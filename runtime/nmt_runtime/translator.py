@@ -1,23 +1,33 @@
 """The library's entry point: text in, checked translation out."""
 
+import os
+import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
 from typing import Self
+from weakref import WeakValueDictionary
 
-import sentencex
-
+from nmt_runtime.errors import InputError
+from nmt_runtime.formats.plain import PlainDocument
+from nmt_runtime.languages import parse_language
+from nmt_runtime.manifest import read_manifest
 from nmt_runtime.model import Model
-from nmt_runtime.options import EngineOptions, SearchOptions
-from nmt_runtime.passage import Flag, Markup, Passage, TranslatedPassage, plain_text
+from nmt_runtime.options import MAX_BEAM_SIZE, EngineOptions, SearchOptions
+from nmt_runtime.passage import Flag, Passage, TranslatedPassage, plain_text
 from nmt_runtime.routes import Route, find_route
-from nmt_runtime.text.glossary import Glossary
+from nmt_runtime.text import rounds
+from nmt_runtime.text.attempts import Presenter
+from nmt_runtime.text.checks import PROBLEMS
+from nmt_runtime.text.glossary import Glossary, read_glossary
+from nmt_runtime.text.ladder import Ladder
+from nmt_runtime.text.layout import Layout, MaskedSentence
 from nmt_runtime.text.memo import Memo
+from nmt_runtime.text.outcome import Alternative, Outcome, mean_score
 
-
-@dataclass(frozen=True, slots=True)
-class Alternative:
-    text: str
-    score: float
+_loaded: WeakValueDictionary[tuple[Path, str, EngineOptions], Model] = WeakValueDictionary()
+_loading = threading.Lock()
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,13 +42,24 @@ class Sentence:
 @dataclass(frozen=True, slots=True)
 class Translation:
     text: str
-    score: float
+    score: float  # the mean log-probability of a token, summed over a pivot's legs; 0 if no model was needed
     flags: tuple[Flag, ...] = ()
-    alternatives: tuple[Alternative, ...] = ()
+    alternatives: tuple[Alternative, ...] = ()  # each differs from `text` in one sentence
     sentences: tuple[Sentence, ...] = ()
 
 
+def _shared_model(folder: Path, engine: EngineOptions) -> Model:
+    """One Model for all the Translators that are using it, until its files are replaced."""
+    key = (folder.resolve(), repr(read_manifest(folder).checksums), engine)
+    with _loading:
+        model = _loaded.get(key) or Model(folder, engine)
+        _loaded[key] = model
+    return model
+
+
 class Translator:
+    """Translates along one route. Safe to share between threads, and keeps no text between calls."""
+
     def __init__(
         self,
         route: Route,
@@ -49,15 +70,55 @@ class Translator:
     ) -> None:
         self.route = route
         self.search = search or SearchOptions()
-        self.models = tuple(Model(leg.folder, engine) for leg in route.legs)
+        self.glossary = glossary
+        self.models = tuple(_shared_model(leg.folder, engine or EngineOptions()) for leg in route.legs)
+        self._ladders = [Ladder(Presenter(model, leg.direction)) for model, leg in zip(self.models, route.legs, strict=True)]
 
     @classmethod
-    def load(cls, source: str, target: str, *, model: str | None = None) -> Self:
-        return cls(find_route(source, target, [model] if model else []))
+    def load(
+        cls,
+        source: str,
+        target: str,
+        *,
+        model: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | None = None,
+        engine: EngineOptions | None = None,
+        search: SearchOptions | None = None,
+        glossary: Glossary | str | os.PathLike[str] | None = None,
+    ) -> Self:
+        """Use the best installed model, or the named ones. Never downloads."""
+        source, target = parse_language(source), parse_language(target)
+        models = [model] if isinstance(model, str | os.PathLike) else model or ()
+        if isinstance(glossary, str | os.PathLike):
+            glossary = read_glossary(Path(glossary), source, target)
+        route = find_route(source, target, [os.fspath(each) for each in models])
+        return cls(route, engine=engine, search=search, glossary=glossary)
 
     def translate(self, text: str) -> str:
-        passages = [Passage((line,)) for line in text.split("\n")]
-        return "\n".join(plain_text(each.parts) for each in self.translate_passages(passages))
+        """Plain text, with its layout kept. `translate_detailed` also tells what could not be done safely."""
+        return self.translate_detailed(text).text
+
+    def translate_detailed(self, text: str, *, alternatives: int = 0, beam_size: int | None = None) -> Translation:
+        """Up to `alternatives` other translations come from the beam, which is widened to hold them."""
+        if not 0 <= alternatives < MAX_BEAM_SIZE:
+            raise ValueError(f"alternatives must be from 0 to {MAX_BEAM_SIZE - 1}, got {alternatives}")
+        width = max(self.search.beam_size if beam_size is None else beam_size, alternatives + 1 if alternatives else 0)
+        search = replace(self.search, beam_size=width, n_best=width if alternatives else 1)
+        document = PlainDocument(text)
+        layouts, sentences = self._lay_out(document.passages)
+        outcomes = self._settle(sentences, search, None, lambda share: None)
+        outcomes = [replace(each, alternatives=each.alternatives[:alternatives]) for each in outcomes]
+
+        def render(chosen: Sequence[Outcome]) -> str:
+            texts = (each.text for each in chosen)
+            return document.render_text([each.rebuild(list(islice(texts, len(each.sentences)))) for each in layouts])
+
+        details = tuple(map(self._detail, sentences, outcomes))
+        flags = [flag for sentence in details for flag in sentence.flags]
+        if self.route.phrasebook and any(outcome.score for outcome in outcomes):
+            flags.append(Flag("phrasebook", PROBLEMS["phrasebook"]))
+        others = (Alternative(render(each), mean_score(each)) for each in _variations(outcomes, alternatives))
+        ranked = tuple(sorted(others, key=lambda each: -each.score))
+        return Translation(render(outcomes), mean_score(outcomes), tuple(flags), ranked, details)
 
     def translate_passages(
         self,
@@ -66,19 +127,74 @@ class Translator:
         on_progress: Callable[[int], None] | None = None,
         memo: Memo | None = None,
     ) -> list[TranslatedPassage]:
-        language = self.route.legs[0].direction.source
-        runs = [part for passage in passages for part in passage.parts if isinstance(part, str)]
-        split = {run: [s.strip() for s in sentencex.segment(language, " ".join(run.split()))] for run in runs}
-        sources = texts = list({s: None for each in split.values() for s in each if any(map(str.isalpha, s))})
-        for leg, model in zip(self.route.legs, self.models, strict=True):
-            texts = [best[0].text for best in model.translate(texts, leg.direction, self.search)]
-        done = dict(zip(sources, texts, strict=True))
-        if on_progress:
-            on_progress(sum(map(len, runs)))
+        """Translate a document's prose. The more is given at once, the fuller the batches are.
 
-        def translated(part: str | Markup) -> str | Markup:
-            if isinstance(part, Markup) or not part.strip():
-                return part
-            return part.replace(part.strip(), " ".join(done.get(s, s) for s in split[part]), 1)
+        `on_progress` is told how many more characters of the source are done.
+        """
+        total, reported = sum(len(plain_text(passage.parts)) for passage in passages), 0
 
-        return [TranslatedPassage(tuple(map(translated, passage.parts))) for passage in passages]
+        def advance(share: float) -> None:
+            nonlocal reported
+            if on_progress and (more := round(share * total) - reported) > 0:
+                reported += more
+                on_progress(more)
+
+        layouts, sentences = self._lay_out(passages)
+        outcomes = iter(self._settle(sentences, replace(self.search, n_best=1), memo, advance))
+        return [self._passage(layout, list(islice(outcomes, len(layout.sentences)))) for layout in layouts]
+
+    def _lay_out(self, passages: Sequence[Passage]) -> tuple[list[Layout], list[MaskedSentence]]:
+        for passage in passages:
+            try:
+                plain_text(passage.parts).encode()
+            except UnicodeEncodeError:
+                raise InputError(f"line {passage.line} holds half of a surrogate pair, which is not text") from None
+        layouts = [Layout(passage, self.route.source, self.route.target, self.glossary) for passage in passages]
+        return layouts, [sentence for layout in layouts for sentence in layout.sentences]
+
+    def _settle(
+        self,
+        sentences: Sequence[MaskedSentence],
+        search: SearchOptions,
+        memo: Memo | None,
+        on_progress: Callable[[float], None],
+    ) -> list[Outcome]:
+        """Take the sentences, still masked, through each leg in turn."""
+        keys = [(sentence.text, *sentence.hints.items()) for sentence in sentences]
+        distinct = dict(zip(keys, sentences, strict=True))
+        outcomes = {key: Outcome(sentence.text) for key, sentence in distinct.items()}
+        legs = self.route.legs
+        for index, (leg, model, ladder) in enumerate(zip(legs, self.models, self._ladders, strict=True)):
+            # What the first leg left in the source language would only be garbled by the second.
+            going_on = [key for key, outcome in outcomes.items() if outcome.translated]
+            work = rounds.together([ladder.translate(outcomes[key].text, distinct[key].hints) for key in going_on])
+
+            def advance(share: float, before: int = index) -> None:
+                on_progress((before + share) / len(legs))
+
+            found = rounds.run(work, model, leg.direction, search, memo, advance)
+            outcomes |= {key: outcomes[key].followed_by(each) for key, each in zip(going_on, found, strict=True)}
+        return [outcomes[key] for key in keys]
+
+    def _flags(self, sentence: MaskedSentence, outcome: Outcome) -> tuple[Flag, ...]:
+        if self.glossary and outcome.translated and self.glossary.missed(sentence.text, outcome.text):
+            outcome = outcome.flagged("glossary")
+        return tuple(Flag(kind, PROBLEMS[kind], sentence.line, plain_text(sentence.source)) for kind in outcome.problems)
+
+    def _passage(self, layout: Layout, outcomes: Sequence[Outcome]) -> TranslatedPassage:
+        flags = (flag for each in map(self._flags, layout.sentences, outcomes) for flag in each)
+        return TranslatedPassage(layout.rebuild([outcome.text for outcome in outcomes]), tuple(flags))
+
+    def _detail(self, sentence: MaskedSentence, outcome: Outcome) -> Sentence:
+        plain = outcome.edited(lambda text: plain_text(sentence.unmask(text)))
+        flags = self._flags(sentence, outcome)
+        return Sentence(plain_text(sentence.source), plain.text, plain.score, flags, plain.alternatives)
+
+
+def _variations(outcomes: list[Outcome], count: int) -> list[list[Outcome]]:
+    """The outcomes with one sentence changed for an alternative, for the changes that cost least."""
+    changes = [(outcome.score - each.score, index, each) for index, outcome in enumerate(outcomes) for each in outcome.alternatives]
+    return [
+        [*outcomes[:index], Outcome(each.text, each.score), *outcomes[index + 1 :]]
+        for _, index, each in sorted(changes, key=lambda change: change[:2])[:count]
+    ]

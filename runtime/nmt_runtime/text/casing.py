@@ -1,0 +1,74 @@
+"""Capitals and title case, which models read badly, turned into the case that words usually have."""
+
+import regex
+
+from nmt_runtime.text.writing import WORD
+from nmt_runtime.vocabulary import Vocabulary
+
+_CASED_WORD = regex.compile(r"(?<![\p{L}\d])\p{Lu}[\p{L}\p{M}]*+(?:['’]\p{L}{1,2}\b)?(?!\d)")
+_SHOUT = regex.compile(r"(?<![\w'’])\p{Lu}[\p{Lu}'’]*+(?:,? \p{Lu}[\p{Lu}'’]*+(?!\w))++")
+_TITLE = regex.compile(r"(?:^|(?<=: ))(?:[^\p{L}:]*+(?:\p{Lu}[\p{L}'’]*+|\p{Ll}{1,3}+\b|with\b|from\b))++[^\p{L}:]*+(?=:|$)")
+
+
+def is_capitals(text: str) -> bool:
+    return text.replace("ß", "").isupper() and not regex.search(r"\p{Lo}", text)
+
+
+def capitals(text: str, language: str) -> str:
+    return (text.replace("i", "İ") if language == "tr" else text).upper()
+
+
+def capitalised(text: str) -> str:
+    return regex.sub(r"^(\p{P}*)(\p{Ll})", lambda match: match[1] + match[2].upper(), text)
+
+
+class Casing:
+    """Learns each word's usual case from how a vocabulary spells it: the usual form takes the likelier pieces."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._processor = vocabulary.processor
+
+    def _cost(self, word: str) -> tuple[bool, int, float]:
+        ids = self._processor.encode(word)
+        return self._processor.unk_id() in ids, len(ids), -sum(map(self._processor.get_score, ids))
+
+    def is_common(self, word: str) -> bool:
+        """Whether the word is mostly written in lower case, unlike a name."""
+        return self._cost(word.lower()) <= self._cost(word.capitalize()) and word != "I"
+
+    def _usual(self, word: str) -> str:
+        stem, apostrophe, ending = word.replace("’", "'").partition("'")
+        forms = [stem.lower(), stem.capitalize()]
+        if stem == "I" or (len(stem) <= 5 and self._cost(stem)[1] <= min(self._cost(form)[1] for form in forms)):
+            forms = [stem] if stem == "I" else [*forms, stem]
+        return min(forms, key=self._cost) + apostrophe + ending.lower()
+
+    def from_capitals(self, text: str) -> str:
+        return _CASED_WORD.sub(lambda word: self._usual(word[0]), text)
+
+    def lowered(self, text: str) -> str:
+        """With the capital taken off each common word but the first."""
+
+        def lower(word: regex.Match[str]) -> str:
+            stem = regex.split("['’]", word[0])[0]
+            return str(word[0].lower() if word.start() and stem.istitle() and self.is_common(stem) else word[0])
+
+        return _CASED_WORD.sub(lower, text)
+
+    def from_titles(self, text: str) -> str:
+        """Lower a heading, or a side of its colon, that is in title case. A run of names is left alone."""
+
+        def lower(title: regex.Match[str]) -> str:
+            words = [word for word in WORD.findall(title[0]) if word.istitle() and len(word) > 1]
+            is_title = len(words) > 1 and 3 * sum(map(self.is_common, words)) > 2 * len(words)
+            return capitalised(self.lowered(title[0])) if is_title and title[0][0].isupper() else str(title[0])
+
+        return _TITLE.sub(lower, text)
+
+    def shouts(self, text: str) -> list[tuple[int, int]]:
+        """Runs of ordinary words in capitals, inside a sentence that is not."""
+        return [
+            run.span()
+            for run in _SHOUT.finditer(text)
+            if 2 * sum(len(word) > 1 and not self._usual(word).isupper() for word in WORD.findall(run[0])) > len(run[0].split())
+        ]

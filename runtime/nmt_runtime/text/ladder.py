@@ -1,0 +1,212 @@
+"""The work on one sentence for one model: try, check, retry another way, and at worst keep it and flag it.
+
+The steps are the sentence whole, the sentence shown in other ways, its halves, and the prose between its
+protected parts. Which one a sentence takes depends on that sentence alone.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import regex
+
+from nmt_runtime.text.alignment import MarkedSentence, Span, counterpart
+from nmt_runtime.text.attempts import Attempt, Presenter
+from nmt_runtime.text.casing import capitalised, capitals, is_capitals
+from nmt_runtime.text.checks import Checker
+from nmt_runtime.text.outcome import Alternative, Outcome, joined
+from nmt_runtime.text.rounds import Work, together
+from nmt_runtime.text.sentences import any_cut, clause_cut
+from nmt_runtime.text.slots import ATOM, MARKER, SLOT, SLOTS, Hider, Hints, closing, fill, opening
+from nmt_runtime.text.writing import ATTACHING, UNSPACED, WORD, has_prose, own_letter, spoken_length
+
+_QUOTATION = regex.compile(r'["“„«]\s?([^"“”„«»]*\p{L}[^"“”„«»]*?)\s?["”“»]')
+_SHOUTED = regex.compile(f"{opening(0)}(.*?){closing(0)}")
+_BETWEEN_SLOTS = regex.compile(rf"([^\p{{L}}\d{SLOTS}]{{0,3}}[{SLOTS}](?:[^\p{{L}}\p{{M}}\d])*+)")
+_CLAUSE_END = regex.compile(r"(?r)[,;:，、\s]*")
+_LITERAL_PROBLEMS = ("numbers", "units", "symbols")
+_SHORTEST_HALVED = 50  # letters; the halves of less have too little context to be translated
+
+
+class Ladder:
+    def __init__(self, presenter: Presenter) -> None:
+        self._presenter = presenter
+        self._source, self._target = presenter.source, presenter.target
+
+    def translate(self, text: str, hints: Hints) -> Work[Outcome]:
+        alphabet, casing = self._presenter.alphabet, self._presenter.source_casing
+        if not own_letter(self._source).search(text):
+            is_sentence = spoken_length(text, "zh") > 12 and (len(WORD.findall(text)) > 2 or not text.isascii())
+            return Outcome(text, problems=("language",) * is_sentence, translated=False)
+        shown = alphabet.fold(text)
+        if shouted := is_capitals(shown):
+            shown = capitalised(casing.from_capitals(shown))
+        elif self._source != "de":  # whose nouns make any heading look like title case
+            shown = casing.from_titles(shown)
+        hider = Hider(text, hints)
+        shown, lost_words = alphabet.hide_unreadable(shown, hider)
+        outcome = yield from self._marked(shown, hider.hints)
+        outcome = outcome.flagged(*("spelling",) * lost_words)
+        if not outcome.translated:
+            return replace(outcome, text=text)
+        outcome = outcome.edited(lambda text: fill(text, hider.contents))
+        return outcome.edited(lambda text: capitals(text, self._target)) if shouted else outcome
+
+    def _marked(self, text: str, hints: Hints) -> Work[Outcome]:
+        if not MARKER.search(text):
+            return (yield from self._unmarked(text, hints))
+        outcome = yield from self._aligned(MarkedSentence(text, self._source), hints)
+        return outcome or (yield from self._between_slots(text, hints)).flagged("markup")
+
+    def _unmarked(self, text: str, hints: Hints) -> Work[Outcome]:
+        """Words in capitals are translated in lower case, and found again as a pair would be."""
+        casing = self._presenter.source_casing
+        marked = text
+        for start, end in reversed(casing.shouts(text)):
+            marked = f"{marked[:start]}{opening(0)}{casing.from_capitals(marked[start:end])}{closing(0)}{marked[end:]}"
+        if marked != text and (outcome := (yield from self._unpaired(capitalised(marked), hints))):
+            return outcome.edited(lambda text: _SHOUTED.sub(lambda run: capitals(run[1], self._target), text))
+        return (yield from self._plain(text, hints))
+
+    def _unpaired(self, marked: str, hints: Hints) -> Work[Outcome | None]:
+        """For pairs of our own, whose place is not worth a flag."""
+        outcome = yield from self._aligned(MarkedSentence(marked, self._source), hints)
+        if outcome is None or not outcome.translated:
+            return None
+        return replace(outcome, problems=tuple(each for each in outcome.problems if each != "markup"))
+
+    def _aligned(self, sentence: MarkedSentence, hints: Hints) -> Work[Outcome | None]:
+        """None if the translation has no room for the pairs."""
+        spans = [span for span in sentence.spans if not sentence.is_whole(span)]
+        works = [self._gloss(sentence.words(span), hints) for span in spans]
+        outcome, *found = yield from together([self._unmarked(sentence.plain, hints), *works])
+        if not outcome.translated:
+            return outcome
+        glosses = {span: _texts(gloss) for span, gloss in zip(spans, found, strict=True)}
+        text, unsure = sentence.mark(outcome.text, glosses)
+        if unsure := [span for span in unsure if span in glosses]:
+            more = yield from together([self._more_glosses(sentence, span, hints, outcome.text) for span in unsure])
+            glosses |= {span: glosses[span] + texts for span, texts in zip(unsure, more, strict=True)}
+            text, unsure = sentence.mark(outcome.text, glosses)
+        if text is None:
+            return None
+        others = ((sentence.mark(each.text, glosses), each.score) for each in outcome.alternatives)
+        alternatives = tuple(Alternative(other, score) for (other, doubts), score in others if other and not doubts)
+        return replace(outcome, text=text, alternatives=alternatives).flagged(*("markup",) * bool(unsure))
+
+    def _gloss(self, words: str, hints: Hints) -> Work[Outcome]:
+        """Rough translations, unchecked: they are only compared with."""
+        attempt = self._presenter.first(words, hints)
+        if not has_prose(words) or not self._presenter.fits(attempt.disguise.shown):
+            return (yield from self._plain(words, hints))
+        (drafts,) = yield [attempt.disguise.shown]
+        best, *rest = (Alternative(self._presenter.read(attempt, each.text), each.score) for each in drafts)
+        return Outcome(best.text, alternatives=tuple(rest))
+
+    def _more_glosses(self, sentence: MarkedSentence, span: Span, hints: Hints, translation: str) -> Work[list[str]]:
+        """The whole beam for the words alone, and what they become between signs in their sentence."""
+        start, end = sentence.bounds(span)
+        text, hider = sentence.plain, Hider(sentence.plain, hints)
+        left, right = hider.hide("", "X1"), hider.hide("", "X2")
+        unquoted = regex.sub('["“”„«»]', " ", text)
+        ways = [
+            text[start:end],
+            f'{unquoted[:start]}"{unquoted[start:end]}"{unquoted[end:]}',
+            f"{text[:start]} {left} {text[start:end]} {right} {text[end:]}",
+        ]
+        if not all(self._presenter.fits(self._presenter.first(way, hider.hints).disguise.shown) for way in ways):
+            return []
+        alone, quoted, flanked = map(_texts, (yield from together([self._gloss(way, hider.hints) for way in ways])))
+        splits = [_QUOTATION.split(each) for each in quoted] + [regex.split(f"[{left}{right}]", each) for each in flanked]
+        found = [split for split in splits if len(split) == 3]
+        return alone + [inside for _, inside, _ in found] + [counterpart(*split, translation) for split in found]
+
+    def _plain(self, text: str, hints: Hints, *, problem: str | None = None) -> Work[Outcome]:
+        """`problem` is what went wrong with the sentence of which this is a piece."""
+        presenter = self._presenter
+        if not has_prose(text):
+            return Outcome(text, translated=False)
+        first = presenter.first(text, hints)
+        if not presenter.fits(first.disguise.shown):
+            cut = clause_cut(text)
+            return (yield from self._halves(text, hints, cut or any_cut(text), problem)).flagged(*("split",) * (not cut))
+        checker = Checker(text, self._source, self._target)
+        if problem is None:
+            outcome = yield from self._try(text, [first], checker)
+            if outcome.translated:
+                return outcome
+            problem = outcome.problems[0]
+            if problem == "copied" and _QUOTATION.search(text) and (outcome := (yield from self._unquoted(text, hints))):
+                return outcome
+        outcome = yield from self._try(text, [first, *presenter.others(text, hints, problem)], checker)
+        return outcome if outcome.translated else (yield from self._in_pieces(outcome, hints))
+
+    def _try(self, text: str, attempts: Sequence[Attempt], checker: Checker) -> Work[Outcome]:
+        """The first draft that passes every check or, failing that, the source with the best draft's problem."""
+        distinct = {attempt.disguise.shown: attempt for attempt in reversed(attempts)}
+        attempts = [each for each in attempts if distinct[each.disguise.shown] is each and self._presenter.fits(each.disguise.shown)]
+        answers = yield [attempt.disguise.shown for attempt in attempts]
+        problems = []
+        for attempt, drafts in zip(attempts, answers, strict=True):
+            passed: dict[str, float] = {}
+            for draft in drafts:
+                output = checker.numbers.mend(self._presenter.read(attempt, draft.text))
+                if problem := checker.problem(output) if draft.finished else "unfinished":
+                    problems.append(problem)
+                else:
+                    passed.setdefault(output, draft.score)
+            if passed:
+                best, *rest = (Alternative(*each) for each in passed.items())
+                return Outcome(best.text, best.score, alternatives=tuple(rest))
+        return Outcome(text, answers[0][0].score, (problems[0],), translated=False)
+
+    def _unquoted(self, text: str, hints: Hints) -> Work[Outcome | None]:
+        """Models take quoted words for a title, and copy them. The quotes are carried as a pair instead."""
+        marked = _QUOTATION.sub(lambda quotation: opening(0) + quotation[1] + closing(0), text)
+        left, right = {"de": "„“", "fr": ("«\u00a0", "\u00a0»")}.get(self._target, '""')
+        outcome = yield from self._unpaired(marked, hints)
+        return outcome and outcome.edited(lambda text: fill(text, {opening(0): left, closing(0): right}))
+
+    def _in_pieces(self, failed: Outcome, hints: Hints) -> Work[Outcome]:
+        text, problem = failed.text, failed.problems[0]
+        if cut := clause_cut(text):
+            return (yield from self._halves(text, hints, cut, problem))
+        if spoken_length(text, self._source) > 2 * _SHORTEST_HALVED:
+            return (yield from self._halves(text, hints, any_cut(text), problem)).flagged(problem)
+        hider = Hider(text, hints)
+        hidden = self._presenter.hide_literals(text, hider) if problem in _LITERAL_PROBLEMS else text
+        if not ATOM.search(hidden):
+            return failed
+        outcome = yield from self._between_slots(hidden, hints, problem)
+        return outcome.edited(lambda text: fill(text, hider.contents)).flagged(problem)
+
+    def _halves(self, text: str, hints: Hints, cut: tuple[int, int], problem: str | None) -> Work[Outcome]:
+        end = _CLAUSE_END.match(text, 0, cut[0]).start()
+        between = text[end : cut[1]]
+        if self._source in ATTACHING and self._target not in UNSPACED:
+            between = between.translate(str.maketrans("，、；：", ",,;:")).rstrip() + " "
+        works = [self._plain(piece, hints, problem=problem) for piece in (text[:end], text[cut[1] :])]
+        left, right = yield from together(works)
+        if not regex.search(r"[.!?:]", text[max(end - 2, 0) : cut[1]]) and not text[cut[1] :][:1].isupper():
+            right = right.edited(self._continuing)
+        return joined([left, Outcome(between, translated=False), right])
+
+    def _between_slots(self, text: str, hints: Hints, problem: str | None = None) -> Work[Outcome]:
+        """Translate each stretch of prose alone. The grammar suffers, but no slot can be lost."""
+        pieces = _BETWEEN_SLOTS.split(text)
+        found = yield from together([self._plain(piece, hints, problem=problem) for piece in pieces[::2]])
+        outcomes = [found[0]]
+        for between, outcome in zip(pieces[1::2], found[1:], strict=True):
+            if self._source in ATTACHING and self._target not in UNSPACED and SLOT.match(between[-1]):
+                between += " " * bool(outcome.text)
+            outcomes += [Outcome(between, translated=False), outcome.edited(self._continuing)]
+        return joined(outcomes)
+
+    def _continuing(self, text: str) -> str:
+        """Without the capital that a model gives to whatever it begins with."""
+        word = WORD.match(text)
+        is_common = word and word[0].istitle() and word[0] != "Sie" and self._presenter.target_casing.is_common(word[0])
+        return text[0].lower() + text[1:] if is_common else text
+
+
+def _texts(outcome: Outcome) -> list[str]:
+    return [outcome.text, *(each.text for each in outcome.alternatives)]

@@ -1,0 +1,44 @@
+"""What became of one masked sentence."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+
+@dataclass(frozen=True, slots=True)
+class Alternative:
+    text: str
+    score: float
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    text: str  # holds each slot of the source once
+    score: float = 0.0
+    problems: tuple[str, ...] = ()  # kinds of flag
+    alternatives: tuple[Alternative, ...] = ()
+    translated: bool = True  # False where the text is the source's, all of it
+
+    def edited(self, edit: Callable[[str], str]) -> "Outcome":
+        alternatives = tuple(Alternative(edit(each.text), each.score) for each in self.alternatives)
+        return replace(self, text=edit(self.text), alternatives=alternatives)
+
+    def flagged(self, *problems: str) -> "Outcome":
+        return replace(self, problems=tuple(dict.fromkeys(self.problems + problems)))
+
+    def followed_by(self, later: "Outcome") -> "Outcome":
+        """The outcome of a pivot whose first leg this was."""
+        alternatives = tuple(Alternative(each.text, self.score + each.score) for each in later.alternatives)
+        both = Outcome(later.text, self.score + later.score, self.problems, alternatives, later.translated)
+        return both.flagged(*later.problems)
+
+
+def mean_score(outcomes: Iterable[Outcome]) -> float:
+    """Weighted by length, over those that a model saw."""
+    scored = [each for each in outcomes if each.score]
+    return sum(each.score * len(each.text) for each in scored) / max(sum(len(each.text) for each in scored), 1)
+
+
+def joined(pieces: Sequence[Outcome]) -> Outcome:
+    text = "".join(piece.text for piece in pieces)
+    whole = Outcome(text, mean_score(pieces), translated=any(piece.translated for piece in pieces))
+    return whole.flagged(*(problem for piece in pieces for problem in piece.problems))

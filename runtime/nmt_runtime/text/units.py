@@ -1,0 +1,50 @@
+"""Whether a translation has its source's currencies and measures. Models like to turn dollars into euros."""
+
+import regex
+
+# Signs, codes and the stems of names, in every language together.
+_CURRENCIES = {
+    "dollar": r"\$|USD\b|d[oó]ll?ar|dolár|долл?ар|डॉलर|डालर|달러|(?<=[\d만천백]\s?)불|美元|ドル|دولار|đô la|bucks\b",
+    "euro": r"€|EUR\b|euro(?:s|n|ul|lor)?\b|[еє]вро\b|avro\b|यूरो(?!प)|유로|欧元|ユーロ|يورو",
+    "pound": r"£|GBP\b|pounds?\b|pfund|livres?\b|lir[eaă]\b|libras?\b|sterlin|pond\b|pund|funt|фунт|पाउंड|पौंड|पाउण्ड"
+    r"|파운드|英镑|ポンド|جنيه|bảng|quid\b|lbs?\b",
+    "yen": r"¥|JPY\b|CNY\b|[yi]en(?:e?s)?\b|yuan|иен|юан|येन|युआन|(?<=[\d만천백억]\s?)(?:엔|위안)|円|日元|人民币",
+    "rupee": r"₹|INR\b|rs\b|rupee|rupi[ea]|roupie|рупи|रुप[यए]|रूपय|रु\b|루피|卢比|ルピー",
+    "won": r"₩|KRW\b|(?<=(?:\d|illion(?:en|s)?|thousand)\s)wons?\b|(?<=[\d만천백억조]\s?)원|वॉन|韩元|ウォン",
+    "franc": r"CHF\b|francs?\b|franken\b|फ़्रैंक|프랑(?!스)",
+}
+_MEASURES = {
+    "mile": r"miles?\b|mph\b|meilen?|milles\b|mila\b|मील|마일",
+    "kilometre": r"km\b|kilom[eè]t|किलोमीटर|किमी|킬로미터",
+    "foot": r"feet\b|foot\b|ft\b|fu(?:ß|ss)\b|pieds?\b|फ़?[ीु]ट|피트",
+    "metre": r"m[eè]t(?:re|er)[sn]?\b|मीटर|(?<!킬로|센티)미터",
+    "inch": r"inch(?:es)?\b|zoll\b|pouces?\b|इंच|인치",
+    "centimetre": r"cm\b|[cz]entim[eè]t|सेंटीमीटर|सेमी|센티",
+    "kilogram": r"kg\b|kilo(?:s|gramm?e?s?)?\b|किलो(?!मी)|킬로그램",
+    "gallon": r"gallon|गैलन|갤런",
+    "litre": r"lit(?:re|er)[sn]?\b|लीटर|리터",
+    "acre": r"acres?\b|एकड़|에이커",
+    "hectare": r"he[ck]tar|हेक्टेयर|헥타르",
+}
+_UNIT = regex.compile(
+    r"(?:(?<![\p{Latin}\p{Devanagari}])|(?=\p{Sc}))(?:"
+    + "|".join(f"(?P<{name}>{forms})" for name, forms in (_CURRENCIES | _MEASURES).items())
+    + ")",
+    regex.IGNORECASE,
+)
+_SIGN = regex.compile(r"\p{Sc}")
+
+
+def _units(text: str) -> set[str]:
+    return {str(match.lastgroup) for match in _UNIT.finditer(text)}
+
+
+def units_changed(source: str, output: str, *, has_figures: bool) -> bool:
+    ours, theirs = _units(source), _units(output)
+    lost, added = ours - theirs, theirs - ours
+    if lost and added:
+        return True
+    # Alone, a name proves little: "livre" is also a book, and "pound" a verb.
+    if has_figures and lost & _units(" ".join(_SIGN.findall(source))):
+        return True
+    return bool(added & _units(" ".join(_SIGN.findall(output))) or (has_figures and added & {"dollar", "euro"}))
