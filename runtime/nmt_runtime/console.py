@@ -14,7 +14,6 @@ from nmt_runtime.errors import NmtError
 
 FAILED = 1
 INTERRUPTED = 130  # 128 and the signal's number, as a shell reports it
-PIPE_CLOSED = 141
 
 # Control codes, marks that reorder a line, and the stand-ins for a file name's undecodable bytes.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -79,10 +78,8 @@ def exit_status(command: click.Command, arguments: Sequence[str] | None = None) 
             return _fail(f"unexpected end of input: {error.__cause__}")
         say("Interrupted.")
         return INTERRUPTED
-    except (SystemExit, BrokenPipeError) as error:
-        if not any(isinstance(each, BrokenPipeError) for each in (error, error.__context__)):
-            raise
-        return PIPE_CLOSED
+    except BrokenPipeError:  # the reader has had enough; inside a command, click ends it just as quietly
+        return FAILED
     except (NmtError, OSError) as error:
         return _fail(describe(error))
     except MemoryError:

@@ -10,8 +10,9 @@ from typing import Any
 from nmt_runtime.languages import COMMON_LANGUAGES
 
 SAMPLE_CHARACTERS = 4000
-_SURE_SHARE = 0.8
-_PREFERENCE = 5
+_SURE_SHARE = 0.8  # of the candidates' probability
+_PLAUSIBLE_SHARE = 0.4  # of all languages' probability
+_PREFERENCE = 20
 _RARE_WEIGHT = 0.1  # the identifier thinks Ligurian as likely as Italian, which misleads it on short texts
 _VARIETIES = {"pcm": "en", "yue": "zh", "wuu": "zh", "ary": "ar", "arz": "ar", "nn": "no", "tl": "fil"}
 _NO_LANGUAGE = "zxx"
@@ -36,11 +37,12 @@ def detect(text: str, among: Iterable[str] | None = None, *, prefer: Collection[
         weight = 1 if label in COMMON_LANGUAGES or label == _NO_LANGUAGE else _RARE_WEIGHT
         weights[_VARIETIES.get(label, label)] += probability * weight
     candidates = list(among or ()) or [language for language in weights if language != _NO_LANGUAGE]
-    best = max(candidates, key=lambda code: weights[code] * (_PREFERENCE if code in prefer else 1))
+    best = max(candidates, key=weights.__getitem__)
     rivals = sum(weights[language] for language in set(candidates))
-    everything = sum(weights.values())
-    stands_out = weights[best] >= _SURE_SHARE * rivals and weights[best] >= 0.4 * everything
-    return Guess(best, stands_out)
+    if weights[best] >= max(_SURE_SHARE * rivals, _PLAUSIBLE_SHARE * sum(weights.values())):
+        return Guess(best, sure=True)
+    favoured = max(candidates, key=lambda code: weights[code] * (_PREFERENCE if code in prefer else 1))
+    return Guess(favoured, sure=False)
 
 
 def unload() -> None:

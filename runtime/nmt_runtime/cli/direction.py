@@ -37,7 +37,7 @@ def guess_sources(samples: Sequence[str], target: str | None, models: Sequence[s
 
 
 def _is_plausible(guess: Guess, sample: str) -> bool:
-    return detection.detect(sample, prefer=[guess.language]).language == guess.language or len(sample) < 20
+    return detection.detect(sample, prefer=[guess.language]).language == guess.language
 
 
 def choose_target(source: str, models: Sequence[str]) -> str:

@@ -23,7 +23,7 @@ _MARKER = re.compile(
     re.VERBOSE,
 )
 _FIRST_MARKER = re.compile(r"[(\[]?[1aAiI]\W|[^\w(\[–—]")
-_SPACING = re.compile(r"[\s|│┃║]+|\.{4,}+\s*+")
+_SPACING = re.compile(r"\s*+\.{4,}+\s*+|[\s|│┃║]+")
 _HARD_GAP = re.compile(r"[\t\v\f\x1c-\x1f\x85\u2028\u2029│┃║.]|\s\||\|\s")
 _TYPED_DANDA = re.compile(r"[\u0900-\u097f](?:\| ?| \|)")
 _PROSE_WORDS = 8  # a line with this many is prose, unless its gaps say otherwise plainly

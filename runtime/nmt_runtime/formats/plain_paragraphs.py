@@ -75,7 +75,7 @@ def _wraps(run: Sequence[Line]) -> list[bool]:
         if len(lines) > 1 and not _is_verse(lines, width):
             wraps += _wraps_on_page(lines, filled) if paged else _wraps_by_wording(lines, filled)
         wraps += [False] * (sentence.stop - len(wraps))
-    if paged and any(wraps):  # then a sentence that ends at the margin does not end the paragraph
+    if any(wraps) and (paged or all(full)):  # then a full stop at the margin does not end the paragraph
         return [wraps[index] or (filled and run[index].ends_sentence) for index, filled in enumerate(full)]
     return wraps[:-1]
 
