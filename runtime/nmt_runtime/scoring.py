@@ -25,7 +25,7 @@ class Scores:
 
 def score(hypotheses: Sequence[str], references: Sequence[str], target_language: str) -> Scores:
     """Corpus scores from 0 to 100, against one reference for each hypothesis."""
-    from sacrebleu.metrics import BLEU, CHRF
+    from sacrebleu import BLEU, CHRF
 
     if len(hypotheses) != len(references):
         raise InputError(f"{len(hypotheses)} translations cannot be scored by {len(references)} references")

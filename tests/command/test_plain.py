@@ -85,7 +85,8 @@ def test_sentence_over_several_lines(text):
         "The ferry leaves at nine in the morning from the north pier.\n"
         "We have twelve bags and two bicycles to take with us.",
         "Council votes to close the old bridge after long debate\n"
-        "New school opens its doors to three hundred children\nStorm brings down power lines across the whole region",
+        "New school opens its doors to three hundred children\n"
+        "Storm brings down power lines across the whole region",
         "wake me up at nine in the morning on friday please\n"
         "what is the weather going to be like in paris today\nplay some music",
         "사과 두 개\n우유 한 병\n신선한 빵",

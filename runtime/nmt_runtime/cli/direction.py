@@ -76,7 +76,7 @@ def locale_language() -> str | None:
 def choose_route(source: Guess, target: str, choice: ModelChoice, *, detected: bool) -> Route:
     """A route that is fit for documents, or that the user has agreed to."""
     name = language_name(source.language)
-    doubt = f"the text may be {name}, but that is too unsure for a download: name its language with --from"
+    doubt = f"the text may be {name}, but no model is fetched on a guess: name its language with --from"
     if detected and source.sure:
         say(f"Detected {name}.")
     try:

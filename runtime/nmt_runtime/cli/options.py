@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 
-class Parsed(click.ParamType):
+class Parsed(click.ParamType[str]):
     """A value that one of the library's parsers checks."""
 
     def __init__(self, name: str, parse: Callable[[str], str]) -> None:

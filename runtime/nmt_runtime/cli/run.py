@@ -95,7 +95,7 @@ class Run:
     def _translate_group(
         self, tasks: list[Task], guess: Guess | None, target: str | None, memo: RunMemo
     ) -> None:
-        options = replace(self._options, source=guess and guess.language, target=target)
+        options = replace(self._options, source=guess.language if guess else None, target=target)
         job = None
         for index, task in enumerate(tasks):
             reading = None

@@ -59,7 +59,8 @@ def _may_continue(line: Line, following: Line, opens_paragraph: bool) -> bool:
     indent = display_width(following.margin) - display_width(line.margin)
     if indent == 0 or (line.marker and indent > 0):
         return True
-    return opens_paragraph and not line.ends_sentence and line.width >= _PAGE_WIDTH // 2 and indent >= -8
+    first_line_indent, hanging_indent = -8 <= indent < 0, indent > 0 and not line.ends_sentence
+    return opens_paragraph and line.width >= _PAGE_WIDTH // 2 and (first_line_indent or hanging_indent)
 
 
 def _wraps(run: Sequence[Line]) -> list[bool]:
