@@ -12,10 +12,11 @@ from nmt_export.graph_transformer import build_decoder, build_encoder, decoder_s
 from nmt_export.network import Transformer, validate_weights, weight_shapes
 from nmt_export.quantization import to_stored
 from nmt_export.weight_files import StoredTensor, write_weight_files
-from nmt_runtime.errors import InputError, ModelError
+from nmt_runtime.errors import ModelError
 from nmt_runtime.files import atomic_folder
-from nmt_runtime.manifest import MANIFEST_NAME, Graphs, Manifest, VocabularyFiles, checksum, write_manifest
+from nmt_runtime.manifest import Graphs, Manifest, VocabularyFiles, checksum, write_manifest
 from nmt_runtime.options import Precision
+from nmt_runtime.store import check_replaceable
 from nmt_runtime.vocabulary import Vocabulary
 
 
@@ -26,8 +27,7 @@ def write_model(
     network = checkpoint.network
     validate_weights(network, checkpoint.weights)
     _validate_vocabularies(checkpoint)
-    if force and folder.exists() and not (folder / MANIFEST_NAME).exists() and any(folder.iterdir()):
-        raise InputError(f"{folder} is not a model folder, so --force will not replace it")
+    check_replaceable(folder, force=force)
     weights = {name: checkpoint.weights[name] for name in weight_shapes(network)}
 
     with atomic_folder(folder, force=force) as staging:

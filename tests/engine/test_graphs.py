@@ -1,0 +1,143 @@
+"""The exported graphs, run step by step through their caches, against one full pass in PyTorch."""
+
+from dataclasses import replace
+
+import msgspec
+import numpy as np
+import onnx
+import pytest
+import torch
+
+from nmt_export import weight_files
+from nmt_export.folder import read_model_folder
+from nmt_export.writer import write_model
+from nmt_runtime.engine.device_memory import DeviceMemory
+from nmt_runtime.errors import InputError, ModelError
+from nmt_runtime.model import Model
+from nmt_runtime.options import EngineOptions, SearchOptions
+from nmt_train.networks.transformer import TransformerNetwork
+from random_models import BERT_LIKE, GATED, MARIAN_LIKE, T5_LIKE, random_checkpoint
+
+SENTENCES = ["a", "the quick brown fox", "jumps", "over the lazy dog " * 8, "and back again"]
+SEARCH = SearchOptions(n_best=4, max_length=24)
+FLOAT32 = EngineOptions(device="cpu", precision="float32")
+NETWORKS = {
+    "t5": {"encoder": T5_LIKE, "decoder": T5_LIKE, "output_scale": 0.5},
+    "marian": {"encoder": MARIAN_LIKE, "decoder": MARIAN_LIKE, "output_bias": True, "vocabulary_size": 1000},
+    "mixed": {"encoder": BERT_LIKE, "decoder": GATED, "shared_embeddings": False, "tied_output": False},
+}
+
+
+def full_pass(checkpoint, source_ids, target_ids):
+    network = TransformerNetwork(checkpoint.network).eval()
+    network.load_state_dict({name: torch.from_numpy(weight) for name, weight in checkpoint.weights.items()})
+    previous = [checkpoint.directions[0].start_id, *target_ids[:-1]]
+    with torch.no_grad():
+        hidden = network(torch.tensor([source_ids]), torch.tensor([previous]))[0]
+        return torch.nn.functional.linear(hidden, *network.output_layer()).log_softmax(-1).numpy()
+
+
+@pytest.fixture(scope="module", params=NETWORKS)
+def exported(request, tmp_path_factory):
+    checkpoint = random_checkpoint(**NETWORKS[request.param])
+    folder = tmp_path_factory.mktemp("model")
+    write_model(checkpoint, folder)
+    return checkpoint, folder
+
+
+@pytest.mark.parametrize("on_device", [False, True])
+def test_scores_from_cached_steps_match_a_full_pass(exported, on_device):
+    checkpoint, folder = exported
+    model, (direction,) = Model(folder, FLOAT32), checkpoint.directions
+    if on_device:
+        model.network.memory = DeviceMemory("cpu")
+    for sentence, candidates in zip(SENTENCES, model.translate(SENTENCES, direction, SEARCH), strict=True):
+        assert len({candidate.ids for candidate in candidates}) == 4
+        for candidate in candidates:
+            expected = full_pass(checkpoint, model.source_ids(sentence, direction), candidate.ids)
+            chosen = expected[np.arange(len(expected)), candidate.ids]
+            assert candidate.token_scores == pytest.approx(chosen, abs=1e-3)
+
+
+@pytest.mark.parametrize(("precision", "tolerance"), [("float32", 1e-5), ("int8", 0.05)])
+def test_whole_distributions_match_a_full_pass_beyond_the_reach_of_relative_positions(
+    exported, precision, tolerance
+):
+    checkpoint, folder = exported
+    source, target = np.random.default_rng(0).integers(3, 30, (2, 150)).tolist()
+    model = Model(folder, EngineOptions(device="cpu", precision=precision))
+    errors = model.log_probs(source, target, checkpoint.directions[0]) - full_pass(checkpoint, source, target)
+    assert np.abs(errors).mean() < tolerance
+
+
+def test_greedy_search_takes_the_best_of_the_whole_vocabulary(exported):
+    checkpoint, folder = exported
+    model, (direction,) = Model(folder, FLOAT32), checkpoint.directions
+    ((best,),) = model.translate(["some words"], direction, SearchOptions(beam_size=1, max_length=12))
+    expected = full_pass(checkpoint, model.source_ids("some words", direction), best.ids)
+    assert list(best.ids) == expected.argmax(axis=1).tolist()
+
+
+def test_every_graph_passes_the_checker(exported):
+    graphs = sorted(exported[1].glob("*coder*.onnx"))
+    assert [path.name for path in graphs] == [
+        "decoder.int8.onnx",
+        "decoder.onnx",
+        "encoder.int8.onnx",
+        "encoder.onnx",
+    ]
+    for path in graphs:
+        onnx.checker.check_model(path, full_check=True)
+
+
+def test_a_folder_reads_back_as_it_was_written(exported):
+    checkpoint, folder = exported
+    again = read_model_folder(folder)
+    assert replace(again, weights={}) == replace(checkpoint, weights={})
+    np.testing.assert_equal(again.weights, checkpoint.weights)
+
+
+def test_an_int8_only_folder_in_many_files_runs_in_float32_and_survives_another_export(tmp_path, monkeypatch):
+    monkeypatch.setattr(weight_files, "MAX_FILE_BYTES", 20_000)
+    first = write_model(random_checkpoint(), tmp_path / "first", int8_only=True)
+    assert len(first.graphs["int8"].weights) > 1
+    assert first.graphs["float32"].weights == first.graphs["int8"].weights
+    again = read_model_folder(tmp_path / "first")
+    found = Model(tmp_path / "first", FLOAT32).log_probs([5, 6, 2], [7, 8, 2], again.directions[0])
+    np.testing.assert_allclose(found, full_pass(again, [5, 6, 2], [7, 8, 2]), atol=1e-4)
+    write_model(again, tmp_path / "second", int8_only=True)
+    for name, weight in read_model_folder(tmp_path / "second").weights.items():
+        np.testing.assert_allclose(weight, again.weights[name], rtol=1e-6)
+
+
+@pytest.mark.parametrize("precision", ["int8", "float32"])
+def test_a_direction_writes_only_ids_in_its_ranges(tmp_path, precision):
+    checkpoint = random_checkpoint()
+    direction = msgspec.structs.replace(checkpoint.directions[0], output_ranges=((2, 3), (10, 12)))
+    write_model(checkpoint, tmp_path)
+    model = Model(tmp_path, EngineOptions(device="cpu", precision=precision))
+    (candidates,) = model.translate(["abc"], direction, SearchOptions(beam_size=8, n_best=8, max_length=5))
+    assert {token for candidate in candidates for token in candidate.ids} <= {2, 10, 11}
+    assert np.exp(model.log_probs([5, 2], [10], direction)[0, [2, 10, 11]]).sum() == pytest.approx(
+        1, abs=1e-5
+    )
+
+
+def test_all_faulty_weights_are_named_together(tmp_path):
+    checkpoint = random_checkpoint()
+    del checkpoint.weights["encoder.final_norm.weight"]
+    checkpoint.weights["decoder.positions.weight"][0, 0] = np.nan
+    with pytest.raises(ModelError, match=r"final_norm.weight is missing; .*positions.weight is not finite"):
+        write_model(checkpoint, tmp_path / "model")
+    assert not list(tmp_path.iterdir())
+
+
+def test_only_a_model_is_replaced_and_only_by_force(tmp_path):
+    write_model(random_checkpoint(), tmp_path / "model")
+    with pytest.raises(InputError, match="--force"):
+        write_model(random_checkpoint(), tmp_path / "model")
+    write_model(random_checkpoint(), tmp_path / "model", int8_only=True, force=True)
+    assert not (tmp_path / "model" / "weights.1.safetensors").exists()
+    with pytest.raises(InputError, match="not a model folder"):
+        write_model(random_checkpoint(), tmp_path, force=True)
+    assert [path.name for path in tmp_path.iterdir()] == ["model"]

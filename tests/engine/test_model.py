@@ -1,0 +1,148 @@
+import json
+import platform
+import shutil
+import subprocess
+import sys
+
+import onnxruntime
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from nmt_export.writer import write_model
+from nmt_runtime.engine import sessions
+from nmt_runtime.errors import DeviceError, InputError, ModelError
+from nmt_runtime.model import Model
+from nmt_runtime.options import EngineOptions, SearchOptions
+from random_models import LETTERS, MARIAN_LIKE, T5_LIKE, random_checkpoint
+
+
+def int8_model(folder, threads):
+    return Model(folder, EngineOptions(precision="int8", threads=threads))
+
+
+@pytest.fixture
+def folder(tmp_path):
+    write_model(random_checkpoint(), tmp_path / "model")
+    return tmp_path / "model"
+
+
+@pytest.fixture(scope="module", params=[T5_LIKE, MARIAN_LIKE], ids=["t5", "marian"])
+def one_and_three_threads(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("model")
+    write_model(random_checkpoint(request.param, request.param), folder)
+    return int8_model(folder, 1), int8_model(folder, 3)
+
+
+@settings(max_examples=8)
+@given(lengths=st.lists(st.integers(0, 250), min_size=2, max_size=6), beam_size=st.integers(1, 5))
+def test_int8_scores_are_the_same_to_the_bit_in_any_batch(one_and_three_threads, lengths, beam_size):
+    sentences = [(LETTERS[place:] * 20)[:length] for place, length in enumerate(lengths)]
+    one, three = one_and_three_threads
+    arguments = (
+        one.manifest.directions[0],
+        SearchOptions(beam_size=beam_size, n_best=beam_size, max_length=20),
+    )
+    alone = [one.translate([sentence], *arguments)[0] for sentence in sentences]
+    assert one.translate(sentences, *arguments) == alone
+    assert three.translate(sentences, *arguments) == alone
+
+
+def test_t5_small_gives_the_same_scores_to_the_bit_alone_and_in_company(t5_small):
+    sentences = [
+        "Thank you.",
+        "The house is wonderful.",
+        "My sister has not yet read the book that she bought in May.",
+        "Although the bridge had been closed since the flood, and nobody could say when it would open again, "
+        "the farmers on the far side of the river went on bringing their milk and cheese to the market by boat.",
+    ]
+    one, two = int8_model(t5_small, 1), int8_model(t5_small, 2)
+    direction = one.manifest.direction("en", "de")
+    alone = [one.translate([sentence], direction)[0] for sentence in sentences]
+    assert alone[1][0].text == "Das Haus ist wunderbar."
+    assert one.translate(sentences, direction) == alone
+    assert two.translate(sentences, direction) == alone
+
+
+def test_each_batch_is_reported_as_it_finishes(folder):
+    model, reported = int8_model(folder, 2), {}
+
+    def on_batch(indices, candidates):
+        reported.update(zip(indices, candidates, strict=True))
+
+    results = model.translate(["a", "b c d e f g", "h i"], model.manifest.directions[0], on_batch=on_batch)
+    assert reported == dict(enumerate(results))
+    assert model.translate([], model.manifest.directions[0]) == []
+
+
+def test_an_overlong_sentence_is_refused_not_cut(folder):
+    model = Model(folder)
+    with pytest.raises(InputError, match="over this model's limit of 255"):
+        model.translate(["a" * 300], model.manifest.directions[0])
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("manifest.json", "damaged: manifest.json"),
+        ("source.spm", "source.spm is not this model's vocabulary"),
+        ("decoder.int8.onnx", "decoder.int8.onnx fails its checksum"),
+        ("weights.int8.1.safetensors", "fails its checksum"),
+    ],
+)
+def test_a_damaged_file_is_named(folder, name, cause):
+    (folder / name).write_bytes((folder / name).read_bytes()[:-20])
+    with pytest.raises(ModelError, match=cause):
+        int8_model(folder, 1)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [({"format_version": 2}, "upgrade nmt-runtime"), ({"checksums": {"../outside": ""}}, "damaged")],
+)
+def test_a_manifest_from_the_future_or_pointing_outside_is_refused(folder, change, cause):
+    path = folder / "manifest.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | change))
+    with pytest.raises(ModelError, match=cause):
+        Model(folder)
+
+
+def test_cuda_on_the_cpu_build_is_an_error_that_names_the_fix(folder, monkeypatch):
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["CPUExecutionProvider"])
+    with pytest.raises(DeviceError, match=r"pip install .onnxruntime-gpu"):
+        Model(folder, EngineOptions(device="cuda"))
+    chosen = Model(folder)
+    assert (chosen.device, chosen.precision) == ("cpu", "int8")
+
+
+def test_a_quiet_fall_back_from_cuda_to_the_cpu_is_caught(monkeypatch):
+    open_session = sessions.open_session
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["CUDAExecutionProvider"])
+    monkeypatch.setattr(onnxruntime, "preload_dlls", lambda: None)
+    monkeypatch.setattr(sessions, "open_session", lambda graph, device: open_session(graph, "cpu"))
+    with pytest.raises(DeviceError, match="nvidia-smi"):
+        sessions.choose_device(EngineOptions(device="cuda"))
+
+
+SCORE_ON_THIS_PROCESSOR = """
+import json, pathlib, sys
+from nmt_runtime.engine.sessions import int8_saturates
+from nmt_runtime.model import Model
+folder = pathlib.Path(sys.argv[1])
+model = Model(folder)
+scores = model.log_probs([5, 6, 7, 2], [8, 9, 2], model.manifest.directions[0])
+print(json.dumps([int8_saturates(folder / "saturation.int8.onnx"), scores.ravel().tolist()]))
+"""
+
+
+@pytest.mark.skipif(
+    not shutil.which("qemu-x86_64") or platform.machine() != "x86_64",
+    reason="needs qemu-x86_64 (Debian's qemu-user) to emulate a processor without VNNI",
+)
+def test_int8_is_right_on_a_processor_without_vnni(folder):
+    command = ["qemu-x86_64", "-cpu", "Haswell", sys.executable, "-c", SCORE_ON_THIS_PROCESSOR, folder]
+    saturates, scores = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    model = Model(folder, EngineOptions(device="cpu", precision="float32"))
+    expected = model.log_probs([5, 6, 7, 2], [8, 9, 2], model.manifest.directions[0])
+    assert saturates
+    assert scores == pytest.approx(expected.ravel(), abs=0.1)
