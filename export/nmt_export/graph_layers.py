@@ -32,7 +32,7 @@ class Layers:
         return y
 
     def product(self, matrix: str, x: str, *, non_negative: bool = False, mask: str | None = None) -> str:
-        """`x` times a stored matrix. `mask` [output] is 0 for columns to keep, and hugely negative for others."""
+        """`x` times a stored matrix. `mask` [output] is 0, or hugely negative for columns to hide."""
         graph = self.graph
         weight = graph.weight(matrix)
         # onnxruntime works out these transposes and casts of constants once, as it loads the graph.
@@ -83,7 +83,7 @@ class Layers:
         graph, op = self.graph, self.graph.op
         top_k = graph.input("top_k", INT64, [1])
         log_probs = op("LogSoftmax", logits)  # [rows, vocabulary]
-        # TopK is slow for each element, so it first picks the blocks with the highest peaks, which hold the answer.
+        # TopK is slow, so it first picks the blocks with the highest peaks, which must hold the answer.
         blocks = -(-vocabulary_size // _TOP_K_BLOCK)
         if padding := blocks * _TOP_K_BLOCK - vocabulary_size:
             log_probs = op("Pad", log_probs, [0, 0, 0, padding], float("-inf"))
@@ -100,7 +100,7 @@ class Layers:
 
 
 def build_saturation_probe() -> onnx.ModelProto:
-    """The error of our int8 product on the largest values, given rows of 255. It is zero unless sums saturate."""
+    """The error of our int8 product when it is given rows of 255: zero unless sums saturate."""
     rows, width = 8, 64
     graph = Graph("saturation_probe", {})
     values = graph.input("values", UINT8, [rows, width])

@@ -211,7 +211,7 @@ def build_decoder(
 
 
 def _ancestry_bias(writer: _StackWriter, distances: str) -> str:
-    """How many steps back each slot lies, or -1 for no ancestor -> [sentences, heads or 1, lanes, capacity]."""
+    """Steps back to each slot, or -1 for no ancestor -> [sentences, heads or 1, lanes, capacity]."""
     op, stack = writer.op, writer.stack
     if stack.positions != "relative":
         return op("Unsqueeze", op("Where", op("Less", distances, 0), _HIDDEN, 0.0), [1])

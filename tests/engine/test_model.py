@@ -54,7 +54,7 @@ def test_t5_small_gives_the_same_scores_to_the_bit_alone_and_in_company(t5_small
         "The house is wonderful.",
         "My sister has not yet read the book that she bought in May.",
         "Although the bridge had been closed since the flood, and nobody could say when it would open again, "
-        "the farmers on the far side of the river went on bringing their milk and cheese to the market by boat.",
+        "the farmers on the far side of the river went on bringing their milk to the market by boat.",
     ]
     one, two = int8_model(t5_small, 1), int8_model(t5_small, 2)
     direction = one.manifest.direction("en", "de")

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import TypeVar
 
@@ -35,7 +35,7 @@ def plan_batches(lengths: Sequence[int], lanes: int, workers: int) -> list[list[
 
 def run_batches(
     batches: Sequence[list[int]], work: Callable[[list[int], threading.Event], Result], workers: int
-) -> Iterator[tuple[list[int], Result]]:
+) -> Generator[tuple[list[int], Result], None, None]:
     """Yield each batch with its result as it finishes. The event tells `work` that nobody is waiting."""
     abandoned = threading.Event()
     if workers == 1 or len(batches) <= 1:

@@ -108,7 +108,7 @@ class Decoder:
         self._live = live
 
     def _grid(self) -> Ids:
-        """The row of each lane [sentences, lanes]. A dead lane borrows a row, and its result is never read."""
+        """The row of each lane [sentences, lanes]. A dead lane borrows a row, whose result is not read."""
         return np.maximum(self._live.cumsum().reshape(self._live.shape) - 1, 0)
 
     def _set(self, name: str, tensor: Any) -> None:

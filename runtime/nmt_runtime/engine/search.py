@@ -149,7 +149,7 @@ def _survivors(candidates: _Beams, ended: NDArray[np.bool_], width: int) -> _Bea
 
 
 def _fill_gaps(going_on: NDArray[np.bool_]) -> Ids:
-    """The sentences that go on, with the last moved into the gaps, so that most state can stay where it is."""
+    """The sentences that go on, with the last moved into the gaps, so that most state stays put."""
     count = np.count_nonzero(going_on)
     kept = np.arange(count)
     kept[~going_on[:count]] = count + np.flatnonzero(going_on[count:])

@@ -56,8 +56,8 @@ def choose_device(options: EngineOptions) -> tuple[ChosenDevice, Precision]:
 def _cuda_obstacle() -> str | None:
     if _PROVIDERS["cuda"] not in onnxruntime.get_available_providers():
         return (
-            "this onnxruntime is the CPU build, which also hides the GPU one. Run `pip uninstall -y onnxruntime "
-            'onnxruntime-gpu`, then `pip install "onnxruntime-gpu[cuda,cudnn]"`'
+            "this onnxruntime is the CPU build, which also hides the GPU one. Run `pip uninstall -y "
+            'onnxruntime onnxruntime-gpu`, then `pip install "onnxruntime-gpu[cuda,cudnn]"`'
         )
     from nmt_runtime.engine.device_memory import gather_graph
 
