@@ -7,15 +7,12 @@ Any other arguments go to `translate`. Linux and macOS only.
 
 import argparse
 import itertools
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-COMMAND = [sys.executable, "-c", "from nmt_runtime.cli.main import main; main()", "translate"]
+from processes import NMT_RUNTIME, measure
 
 
 def different_lines(corpus: Sequence[str]) -> Iterator[str]:
@@ -30,18 +27,6 @@ def different_lines(corpus: Sequence[str]) -> Iterator[str]:
                 yield line
         if len(seen) == before:
             sys.exit(f"the corpus gives only {before:,} different lines")
-
-
-def measure(source: Path, options: Sequence[str]) -> tuple[float, float]:
-    """Peak megabytes, and seconds."""
-    started = time.perf_counter()
-    process = subprocess.Popen([*COMMAND, source, "-o", source.with_suffix(".out"), *options])
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        sys.exit(f"translate failed with status {process.returncode}")
-    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return peak_bytes / 1e6, time.perf_counter() - started
 
 
 def main() -> None:
@@ -62,8 +47,8 @@ def main() -> None:
             source = Path(folder, "source.txt")
             lines = itertools.islice(different_lines(corpus), size)
             source.write_text("".join(f"{line}\n" for line in lines), "utf-8")
-            peak, seconds = measure(source, options)
-        print(f"| {size:,} | {peak:.0f} | {seconds:.0f} |", flush=True)
+            cost = measure([*NMT_RUNTIME, "translate", source, "-o", Path(folder, "out.txt"), *options])
+        print(f"| {size:,} | {cost.peak_megabytes:.0f} | {cost.seconds:.0f} |", flush=True)
 
 
 if __name__ == "__main__":

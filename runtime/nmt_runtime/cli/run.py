@@ -29,8 +29,8 @@ class _Watcher:
     bar: ProgressBar
     report: Report
 
-    def resumed(self, sentences: int) -> None:
-        say(f"Resuming {self.name}: {sentences:,} sentences were already translated.")
+    def resumed(self) -> None:
+        say(f"Resuming {self.name} from where it was stopped.")
 
     def advanced(self, size: float) -> None:
         self.bar.advance(size)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class Watcher(Protocol):
-    def resumed(self, sentences: int) -> None: ...
+    def resumed(self) -> None: ...
 
     def advanced(self, size: float) -> None:
         """This much more of the reading's size is done."""
@@ -43,7 +43,7 @@ class Job:
                     journalled(output.path, self._fingerprint(reading), memo)
                 )
                 if journal.recovered:
-                    watcher.resumed(journal.recovered)
+                    watcher.resumed()
             stream = stack.enter_context(output.open())
             for window in reading.windows:
                 document = window.document

@@ -61,16 +61,17 @@ class Journal:
             with suppress(OSError):  # a failed flush has been reported already
                 self._file.close()
 
-    def _recover(self) -> int:
+    def _recover(self) -> bool:
+        """Put what this job did earlier into the memo, and say whether there was any."""
         if self.path.is_symlink() or not self.path.is_file():
-            return 0
-        count = 0
+            return False
+        found = False
         with self.path.open("rb") as file:
             for line in file if file.read(len(self._header)) == self._header else ():
                 with suppress(msgspec.DecodeError, UnicodeDecodeError):  # the line that a kill cut short
                     self._memo.update(dict([msgspec.json.decode(line, type=tuple[str, str])]))
-                    count += 1
-        return count
+                    found = True
+        return found
 
     def _open(self) -> BinaryIO:
         if not self.recovered:
