@@ -115,13 +115,14 @@ def test_cuda_on_the_cpu_build_is_an_error_that_names_the_fix(folder, monkeypatc
     assert (chosen.device, chosen.precision) == ("cpu", "int8")
 
 
-def test_a_quiet_fall_back_from_cuda_to_the_cpu_is_caught(monkeypatch):
+def test_a_quiet_fall_back_from_cuda_to_the_cpu_is_caught(monkeypatch, capsys):
     open_session = sessions.open_session
     monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["CUDAExecutionProvider"])
-    monkeypatch.setattr(onnxruntime, "preload_dlls", lambda: None)
+    monkeypatch.setattr(onnxruntime, "preload_dlls", lambda: print("Failed to load libcudnn"))
     monkeypatch.setattr(sessions, "open_session", lambda graph, device: open_session(graph, "cpu"))
     with pytest.raises(DeviceError, match="nvidia-smi"):
         sessions.choose_device(EngineOptions(device="cuda"))
+    assert capsys.readouterr().out == ""
 
 
 SCORE_ON_THIS_PROCESSOR = """

@@ -1,5 +1,7 @@
 """onnxruntime sessions for a model's graphs, on the device that was asked for and no other."""
 
+import io
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Literal
 
@@ -62,7 +64,8 @@ def _cuda_obstacle() -> str | None:
     from nmt_runtime.engine.device_memory import gather_graph
 
     onnxruntime.set_default_logger_severity(_FATAL_ONLY)
-    onnxruntime.preload_dlls()
+    with redirect_stdout(io.StringIO()):  # it prints its complaints where the translation goes
+        onnxruntime.preload_dlls()
     try:
         # Where its libraries fail to load, onnxruntime quietly opens the session on the CPU.
         if _PROVIDERS["cuda"] in open_session(gather_graph(axis=0), "cuda").get_providers():
