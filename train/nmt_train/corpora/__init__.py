@@ -1,0 +1,1 @@
+"""Parallel text: reading, cleaning, splitting and describing it."""

@@ -1,0 +1,1 @@
+"""PyTorch networks, whose weights have the names and shapes that the exporter expects."""

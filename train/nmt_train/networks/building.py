@@ -1,0 +1,44 @@
+"""From a checkpoint to a PyTorch network that is ready to train."""
+
+from fnmatch import fnmatchcase
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from nmt_export.checkpoint import Checkpoint
+from nmt_runtime.errors import InputError
+from nmt_train.devices import World
+from nmt_train.networks.base import Network
+from nmt_train.networks.transformer import TransformerNetwork
+from nmt_train.recipe import TrainingSettings
+
+
+def build_network(model: Checkpoint, settings: TrainingSettings, world: World) -> Network[Any]:
+    with torch.device("meta"):
+        network = TransformerNetwork(
+            model.network, dropout_rate=settings.dropout, cache_megabytes=settings.cache_megabytes
+        )
+    weights = {name: torch.tensor(weight, device=world.device) for name, weight in model.weights.items()}
+    network.load_state_dict(weights, assign=True)
+    for pattern in settings.freeze:
+        if not (
+            matches := [weight for name, weight in network.named_parameters() if fnmatchcase(name, pattern)]
+        ):
+            raise InputError(f"freeze: no weight matches {pattern!r}; names look like {list(weights)[-1]}")
+        for weight in matches:
+            weight.requires_grad_(False)
+    if not trained_weights(network):
+        raise InputError("freeze leaves no weight to train")
+    for module in network.modules():
+        if (
+            world.bfloat16
+            and isinstance(module, nn.Linear)
+            and not any(each.requires_grad for each in module.parameters())
+        ):
+            module.bfloat16()  # once, where autocast would do it for every batch
+    return network
+
+
+def trained_weights(network: nn.Module) -> dict[str, Tensor]:
+    return {name: weight.detach() for name, weight in network.named_parameters() if weight.requires_grad}
