@@ -82,7 +82,8 @@ def translate_cues(source: Source, cues: Sequence[Cue], dialect: Dialect) -> Non
 
 
 def _pieces(text: str, cue: Cue, dialect: Dialect) -> Iterator[_Piece]:
-    tokens = list(text_tokens(text, cue.start, cue.end, _KEPT, dialect.unescape))
+    end = cue.start + len(text[cue.start : cue.end].rstrip())
+    tokens = list(text_tokens(text, cue.start, end, _KEPT, dialect.unescape))
     for index in range(1, len(tokens) - 1):
         # Lines that each have their own tags keep them. An end tag without a partner parts the two.
         if [token.kind for token in tokens[index - 1 : index + 2]] == ["close", "wrap", "open"]:
@@ -178,7 +179,7 @@ def _write(
 
 
 def _shares(items: Sequence[Item]) -> Iterator[tuple[list[Item], Token]]:
-    """Each piece's items and the boundary after it. A tag that spans a boundary is closed and opened again."""
+    """Each piece's items and the boundary after it. A tag that spans one is closed and opened again."""
     closing = _closing_tokens(items)
     opened: list[Token] = []
     share: list[Item] = []

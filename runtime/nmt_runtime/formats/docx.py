@@ -8,7 +8,7 @@ from nmt_runtime.errors import InputError
 from nmt_runtime.formats.archive import Archive
 from nmt_runtime.formats.document import Document, ReadOptions
 from nmt_runtime.formats.docx_paragraph import Piece, Stretch, is_bound, paragraph_pieces
-from nmt_runtime.formats.docx_runs import PLAIN, RunWriter, Style, is_code
+from nmt_runtime.formats.docx_runs import RunWriter, Style, is_code
 from nmt_runtime.formats.elements import Element
 from nmt_runtime.formats.foreign import refusal
 from nmt_runtime.formats.splice import Output, Prose, Slot, Source
@@ -69,7 +69,7 @@ class _Story:
 
     def __init__(self, source: Source, root: Element, options: ReadOptions) -> None:
         self._source = source
-        self._writer = RunWriter(source, root, options.target)
+        self._writer = RunWriter(source, root, options)
         self._number = 0
 
     def read(self, parent: Element) -> None:
@@ -100,19 +100,20 @@ class _Story:
             self._source.prose.leave(reason, max(self._number, 1), text)
 
     def _read_paragraph(self, paragraph: Element) -> None:
-        properties = paragraph.child("w:pPr")
-        if is_code(properties):
+        if is_code(paragraph.child("w:pPr")):
             return
         pieces = paragraph_pieces(self._source, paragraph)
-        base = _commonest_style(pieces)
+        base = _base_style(pieces)
+        if base is None:
+            return
         pieces = list(_mark_styles(pieces, base))
         slots = [self._source.prose.add(run, self._number) for run in runs(_tokens(pieces))]
         if slots:
-            start = properties.end if properties else paragraph.content_start
-            self._source.edit(start, paragraph.content_end, partial(self._write, pieces, base, slots))
+            write = partial(self._write, paragraph, pieces, base, slots)
+            self._source.edit(paragraph.content_start, paragraph.content_end, write)
 
     def _write(
-        self, pieces: Sequence[Piece], base: Style, slots: Sequence[Slot], output: Output
+        self, paragraph: Element, pieces: Sequence[Piece], base: Style, slots: Sequence[Slot], output: Output
     ) -> str | None:
         items = output.rewrite(_tokens(pieces), slots)
         if items is None:
@@ -121,7 +122,7 @@ class _Story:
             output.leave(slots[0], "the translation put one link inside another")
             return None
         styles = [base]
-        written = []
+        written = [self._writer.paragraph_properties(paragraph)]
         for item in items:
             if isinstance(item, str):
                 written.append(self._writer.translated(item, styles[-1]))
@@ -145,8 +146,8 @@ def _tokens(pieces: Sequence[Piece]) -> list[Token]:
     return [Token(piece.kind, index, index + 1, piece.text) for index, piece in enumerate(pieces)]
 
 
-def _commonest_style(pieces: Sequence[Piece]) -> Style:
-    """The look of most of the text outside links, which needs no markup."""
+def _base_style(pieces: Sequence[Piece]) -> Style | None:
+    """The look that needs no markup: none at all, or else that of most of the text outside links."""
     lengths: Counter[str] = Counter()
     styles: dict[str, Style] = {}
     depth = 0
@@ -157,7 +158,7 @@ def _commonest_style(pieces: Sequence[Piece]) -> Style:
             styles.setdefault(piece.style.look, piece.style)
     if lengths[""]:  # words that the translation adds between a bold and a plain stretch should be plain
         return styles[""]
-    return styles[lengths.most_common(1)[0][0]] if styles else PLAIN
+    return styles[lengths.most_common(1)[0][0]] if styles else None
 
 
 def _mark_styles(pieces: Sequence[Piece], base: Style) -> Iterator[Piece]:

@@ -20,7 +20,7 @@ _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("w:footnoteReference", "w:endnoteReference", "w:drawing", "w:pict"), "aside"),
     **dict.fromkeys(("w:sym", "w:object", "w:ruby", "w:pgNum", "w:fldSimple", "w:sdt", "oMath"), "atom"),
 }
-_PROSE_FIELD = re.compile(r"\s*(?:HYPERLINK|REF|TOC)\b", re.IGNORECASE)
+_PROSE_FIELD = re.compile(r"\s*(?:HYPERLINK|REF|TOC|FORMTEXT)\b", re.IGNORECASE)
 
 
 class Stretch(NamedTuple):
@@ -70,17 +70,17 @@ def _prose_holder(element: Element) -> Element | None:
 
 
 def is_bound(control: Element) -> bool:
-    """Whether a content control shows a value that Word restores: stored data, a date, a choice, a citation."""
+    """Whether a content control shows what Word fills in: stored data, a date, a choice, a citation."""
     properties = control.child("w:sdtPr")
     names = ("w:dataBinding", "w:date", "w:dropDownList", "w:citation", "checkbox")
     return properties is not None and any(properties.descendants(*names))
 
 
 def _run(source: Source, run: Element) -> Iterator[Piece]:
-    style = style_of(run)
+    style, holds_code = style_of(run), is_code(run.child("w:rPr"))
     for element in run.elements():
         whole = (Stretch(element.start, element.end, style),)
-        if element.name == "w:t" and "<" not in content_of(source, element) and not is_code(style.properties):
+        if element.name == "w:t" and "<" not in content_of(source, element) and not holds_code:
             for token in text_tokens(
                 source.text, element.content_start, element.content_end, None, html.unescape
             ):

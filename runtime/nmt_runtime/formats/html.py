@@ -77,7 +77,7 @@ def _correct_charsets(source: Source, root: Element) -> bool:
 
 
 def _add_charset(source: Source, root: Element, passages: range) -> None:
-    """A browser reads a page that declares nothing in a legacy code page, which would garble a translation."""
+    """A browser reads a page that declares nothing in a legacy code page, which garbles a translation."""
     page = root.child("html")
     holder = (page or root).child("head") or page
     doctype = next((leaf for leaf in root.children if isinstance(leaf, Leaf) and leaf.kind == "other"), None)

@@ -45,7 +45,7 @@ def parse_html(text: str, offset: int = 0) -> Element:
 
 
 class _TreeBuilder(HTMLParser):
-    CDATA_CONTENT_ELEMENTS = ("script", "style", "textarea", "title", "xmp")  # type: ignore[assignment]
+    CDATA_CONTENT_ELEMENTS = ("script", "style", "textarea", "title", "xmp")  # type: ignore[misc]
 
     def __init__(self, text: str, offset: int) -> None:
         super().__init__()
@@ -137,7 +137,8 @@ class _TreeBuilder(HTMLParser):
     def handle_pi(self, data: str) -> None:
         self._open[-1].children.append(Leaf("other", self._here(), self._after(">")))
 
-    handle_decl = handle_pi
+    def handle_decl(self, decl: str) -> None:
+        self.handle_pi(decl)
 
     def parse_html_declaration(self, i: int) -> int:
         """Marked sections are read here: some versions of the parser fail an assertion on odd ones."""

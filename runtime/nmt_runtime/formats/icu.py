@@ -8,11 +8,12 @@ from nmt_runtime.formats.splice import Source
 from nmt_runtime.formats.tokens import Token
 
 # A quoted '{name}' is literal in ICU and a placeholder in quotes elsewhere. Kept whole, it is right in both.
-_SYNTAX = re.compile(r"''|(?P<quoted>'[{}][^']{0,200}')|(?P<variable>[$%]\{[^{}]{0,100}\})|[{}]")
+_SYNTAX = re.compile(r"''|(?<!\w)'[{}][^'\s]{0,100}'|[$%]\{[^{}]{0,100}\}|[{}]")
 _CHOICE = re.compile(r"\{\s*[\w.]+\s*,\s*(plural|selectordinal|select)\s*,(?:\s*offset:\s*\d+)?")
 _BRANCH = re.compile(r"\s*+(?:([^\s{}]++)\s*+\{|\})")
 _BRACE = re.compile(r"[{}]")
-_ATOM = rf"{messages.PRINTF}|{messages.VARIABLE}|\$t\([^()]{{0,200}}\)|@(?:\.\w+)?:[\w.]*\w|__\w+__|(?<![\w:]):[a-z_]+\b"
+_REFERENCE = r"\$t\([^()]{0,200}\)|@(?:\.\w+)?:[\w.]*\w"  # to another message, in i18next and vue-i18n
+_ATOM = rf"{_REFERENCE}|{messages.PRINTF}|{messages.VARIABLE}|\b__\w{{1,80}}__|(?<![\w:]):[a-z_]+\b"
 # " | " parts the plural forms of vue-i18n, Laravel and Symfony.
 _KEPT = {
     in_plural: re.compile(
@@ -29,7 +30,7 @@ class BrokenMessageError(Exception):
 
 
 class IcuMessage:
-    """Each branch of a plural or select is a message of its own; the whole choice is one word in its parent."""
+    """Each branch of a plural or select is a message, and the whole choice is one word in its parent."""
 
     def __init__(self, source: Source) -> None:
         self._source, self._text = source, source.text
@@ -90,7 +91,7 @@ class IcuMessage:
         return start + 1
 
     def _tokens(self, start: int, end: int, arguments: list[Token], in_plural: bool) -> list[Token]:
-        # Arguments are blanked with private-use characters, so that a tag which holds one is still seen whole.
+        # Arguments are blanked with private-use characters, so that a tag which holds one is seen whole.
         pieces, done = [], start
         for argument in arguments:
             pieces += [
@@ -106,7 +107,7 @@ class IcuMessage:
         return raw.replace("''", "'") if self._doubles_apostrophes else raw
 
     def _escaper(self, in_plural: bool) -> messages.Escape:
-        """Libraries disagree on escapes, so a sign that could be syntax is written as one that looks like it."""
+        """Libraries disagree on escapes, so a sign that could be syntax is written as a look-alike."""
         # An apostrophe starts a quotation when syntax follows it, as in French "l'{item}".
         apostrophe = "" if self._doubles_apostrophes else r"|'(?=['<]|\Z)|\A'|(?<=')'"
         syntax = re.compile(rf"[{{}}|{'#' if in_plural else ''}]|<(?=[\w/]){apostrophe}")

@@ -6,37 +6,33 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any
+from functools import cached_property, lru_cache
 
-import pyromark
-
-from nmt_runtime.formats.spans import Item
+from nmt_runtime.formats.markdown_events import (
+    CONTINUATION,
+    EMPHASIS_TAGS,
+    markup_of,
+    normal_label,
+    parse_markdown,
+)
+from nmt_runtime.formats.placing import CLOSE, OPEN
+from nmt_runtime.formats.spans import Item, flatten
 from nmt_runtime.formats.splice import Output, Slot, Source
 from nmt_runtime.formats.tagged_text import ENTITY
 from nmt_runtime.formats.tokens import LINK, Token
 
-OPTIONS = (
-    pyromark.Options.ENABLE_TABLES
-    | pyromark.Options.ENABLE_FOOTNOTES
-    | pyromark.Options.ENABLE_STRIKETHROUGH
-    | pyromark.Options.ENABLE_TASKLISTS
-    | pyromark.Options.ENABLE_HEADING_ATTRIBUTES
-    | pyromark.Options.ENABLE_MATH
-    | pyromark.Options.ENABLE_GFM
-)
-EMPHASIS_TAGS = {"Emphasis": "em", "Strong": "strong", "Strikethrough": "del"}
 IMAGE = "Image"
 
 # What a block is set in when it is parsed on its own.
 PARAGRAPH, HEADING, UNDERLINED, CELL, ALT = "- {}", "# {}", "{}\n===", "|{}|\n|-|", "{}"
 
-LABEL = re.compile(r"\[((?:[^\[\]\\]|\\.){1,999}+)\]", re.DOTALL)
-_CONTINUATION = re.compile(r"(?:\r\n?|\n)[ \t>]*")
+_EMPHASISED = re.compile(r"(\*\*|__|~~|[*_~])(.+)\1", re.DOTALL)
 _USUAL = re.compile(
     r"(?P<pair>\[(?![!^])[^\[\]\\`*_<&|]*\](?![(\[:]))"
-    r"|\\(?![^\W_])|[`\[\]]|(?<! )\*|\*(?! )|(?<![^\W_])_|_(?![^\W_])|<(?! )"
+    r"|\\(?![^\W_])|[`\[\]]|(?<! )\*|\*(?! )|(?<![^\W_])_|_(?![^\W_])|<(?! )|~(?=~)|(?<=~)~|\A~|~\Z"
+    r"|(?<![^ ])#(?=#{0,9}\Z)"
 )
-_STRICT = re.compile(r"[\\`*_\[\]<~$|{}#!(:]")
+_STRICT = re.compile(r"[\\`*_\[\]<~$|{}#]|\A[(:]|!\Z")
 _BLOCK_START = re.compile(r"\A( *(?:\d{1,9}(?=[.)](?: |\Z))|(?=[>=]|[-+*:#]+(?: |\Z)|~~~|-[-:| ]*\Z)))(.)")
 
 
@@ -46,48 +42,29 @@ class _Care(IntEnum):
     TAGS = 2  # write emphasis and line breaks as HTML, which works anywhere
 
 
-def event_parts(event: Any) -> tuple[str, str, Any]:
-    """("Start" or "End" or "", the name, the details) for each of the shapes that the parser's events take."""
-    name, details = (event, None) if isinstance(event, str) else next(iter(event.items()))
-    if name in ("Start", "End"):
-        return name, *event_parts(details)[1:]
-    return "", name, details
-
-
-def is_prose_between_prices(formula: str) -> bool:
-    """The parser takes the middle of "$5-$9" or "$5 now, the rest in US$" for a formula."""
-    return (
-        re.fullmatch(r"\d[\d.,]*[kKM]?(?:[-–/]|,? [^\\^_={}]*[A-Za-z]{3} [^\\^_={}]*)", formula) is not None
-    )
-
-
-def normal_label(label: str) -> str:
-    return " ".join(_CONTINUATION.sub(" ", label).split()).casefold()
-
-
 def anchor_for(heading: str) -> str:
     """The id that GitHub, GitLab and most site generators give a heading."""
     return re.sub(r"[^\w\- ]", "", heading.strip().lower()).replace(" ", "-")
 
 
-@dataclass(slots=True)
+@dataclass
 class Block:
     source: Source
-    labels: frozenset[str]  # of the document's link and footnote definitions
+    labels: frozenset[str]  # of all that may be link definitions in the document
     frame: str
     tokens: Sequence[Token]
     slots: Sequence[Slot]
-    in_table: bool = False
+    markup: Counter[tuple[str, str]]
+    in_table: bool
     anchor: str = ""  # a heading's id, where a link in the document needs it to outlive the translation
 
     def write(self, output: Output) -> str | None:
         items = output.rewrite(self.tokens, self.slots)
         if items is None:
             return None
-        markup = self._markup_of(self.source.text[self.tokens[0].start : self.tokens[-1].end])
-        for care in _Care:
+        for care in [_Care.TAGS] if _strikes_inside_word(items) else _Care:
             written = "".join(self._pieces(output, items, care))
-            if self._markup_of(written) == markup:
+            if self._keeps_markup(written):
                 words = "".join(item for item in items if isinstance(item, str))
                 moved = self.anchor and anchor_for(words) != self.anchor
                 return f'{written} <a id="{self.anchor}"></a>' if moved else written
@@ -114,9 +91,11 @@ class Block:
         if token.kind in ("open", "close") and token.text in EMPHASIS_TAGS and care:
             slash = "/" if token.kind == "close" else ""
             return f"<{slash}{EMPHASIS_TAGS[token.text]}>" if care is _Care.TAGS else raw.replace("_", "*")
-        if care is _Care.TAGS and token.kind == "wrap":
-            return " "
-        return "<br>" if care is _Care.TAGS and token.kind == "break" and raw[0] in " \t\\" else raw
+        if care is not _Care.TAGS:
+            return raw
+        if token.kind == "break" and raw[0] in " \t\\":
+            return "<br>"
+        return " " if token.kind == "wrap" else _with_tags(raw) if token.kind in ("atom", "aside") else raw
 
     def _link_end(self, link: Sequence[Item], care: _Care) -> str:
         """The text of `[text]` and `[text][]` is also their label, so a translated one needs it spelt out."""
@@ -139,35 +118,44 @@ class Block:
         text = ENTITY.sub(
             lambda match: match[0] if html.unescape(match[0]) == match[0] else f"&amp;{match[0][1:]}", text
         )
-        text = (_STRICT if care else _USUAL).sub(escape, text).replace("\xa0", self._hard_space())
+        text = (_STRICT if care else _USUAL).sub(escape, text)
+        if "\xa0" in text and self._spells_out_hard_spaces:
+            text = text.replace("\xa0", "&nbsp;")
         if self.in_table and not care:
             text = text.replace("|", "\\|")
         return _BLOCK_START.sub(r"\1\\\2", text) if starts_line else text
 
-    def _hard_space(self) -> str:
-        return (
-            "&nbsp;"
-            if "&nbsp;" in self.source.text[self.tokens[0].start : self.tokens[0].start + 2000]
-            else "\xa0"
-        )
+    @cached_property
+    def _spells_out_hard_spaces(self) -> bool:
+        return "&nbsp;" in self.source.text[self.tokens[0].start : self.tokens[-1].end]
 
-    def _markup_of(self, written: str) -> Counter[object]:
-        used = {normal_label(label) for label in LABEL.findall(written)} & self.labels
-        definitions = "".join(f"\n\n[{label}]: x" for label in sorted(used))
-        page = self.frame.format(_CONTINUATION.sub("\n", written)) + "\n\n<!---->" + definitions
-        events = map(event_parts, pyromark.events(page, options=OPTIONS))
-        return Counter(filter(None, (_identity(*event) for event in events)))
+    def _keeps_markup(self, written: str) -> bool:
+        labels = tuple(label for kind, label in self.markup if kind.endswith("label"))
+        return _parsed(self.frame, written, labels) == _frame_markup(self.frame, labels) + self.markup
 
 
-def _identity(edge: str, name: str, details: Any) -> object:
-    """What must not change about an event. Emphasis is the same whether signs or tags make it."""
-    if edge == "End" or name in ("Text", "SoftBreak"):
-        return None
-    if name == "InlineHtml":
-        tag = re.split(r"[\s>]", details[1:], maxsplit=1)[0]
-        return None if tag[1:] in EMPHASIS_TAGS.values() and tag[0] == "/" else tag
-    if name in ("Link", "Image"):
-        return name, details["dest_url"], details["title"], normal_label(details["id"])
-    if name == "InlineMath" and is_prose_between_prices(details):
-        return None
-    return {**EMPHASIS_TAGS, "HardBreak": "br"}.get(name) or (name, repr(details))
+def _parsed(frame: str, content: str, labels: tuple[str, ...]) -> Counter[tuple[str, str]]:
+    definitions = "".join(f"\n[{label}]: x\n" for label in labels)
+    # The comment ends the block, so that the definitions are outside it.
+    page = frame.format(CONTINUATION.sub("\n", content)) + f"\n\n<!---->\n{definitions}"
+    return markup_of(parse_markdown(page))
+
+
+@lru_cache(maxsize=64)
+def _frame_markup(frame: str, labels: tuple[str, ...]) -> Counter[tuple[str, str]]:
+    return _parsed(frame, "x", labels)
+
+
+def _strikes_inside_word(items: Sequence[Item]) -> bool:
+    """The parser here allows `~~` between a letter and punctuation, where GitHub does not."""
+    flat = flatten(item if isinstance(item, str) or item.text == "Strikethrough" else "." for item in items)
+    return re.search(rf"\w{OPEN}\W|\W{CLOSE}\w", flat) is not None
+
+
+def _with_tags(atom: str) -> str:
+    """Emphasis around nothing but code or a number is one atom, and may need tags as much as any other."""
+    match = _EMPHASISED.fullmatch(atom)
+    if not match:
+        return atom
+    tag = "del" if match[1][0] == "~" else "strong" if len(match[1]) == 2 else "em"
+    return f"<{tag}>{_with_tags(match[2])}</{tag}>"

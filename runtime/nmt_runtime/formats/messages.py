@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from nmt_runtime.formats.spans import Item
 from nmt_runtime.formats.splice import Output, Slot, Source
 from nmt_runtime.formats.tokens import Token, text_tokens
 
@@ -45,11 +44,11 @@ def translate_message(
     source: Source, tokens: Sequence[Token], escape: Escape, *, numbering: bool = False
 ) -> None:
     """With `numbering`, printf directives that change places are given their positions, as in `%2$s`."""
-    unnumbered = [
-        token
+    tokens = [
+        token._replace(text=source.text[token.start : token.end]) if token.kind == "atom" else token
         for token in tokens
-        if token.kind == "atom" and _UNNUMBERED.fullmatch(source.text, token.start, token.end)
     ]
+    unnumbered = [token for token in tokens if token.kind == "atom" and _UNNUMBERED.fullmatch(token.text)]
     slots = source.slots(tokens)
     if slots:
         write = partial(_write, source, tokens, slots, escape, unnumbered, numbering)
@@ -72,19 +71,14 @@ def _write(
     order = [item for item in items if isinstance(item, Token) and item in positions]
     if order == sorted(order, key=positions.__getitem__):
         return source.join(output, items, escape)
-    raws = {token: source.text[token.start : token.end] for token in order}
-    if (
-        numbering
-        and len(order) == len(unnumbered)
-        and all(raw[0] == "%" and "*" not in raw for raw in raws.values())
-    ):
-
-        def numbered(item: Item) -> str:
-            if isinstance(item, Token) and item in positions:
-                return f"%{positions[item]}${raws[item][1:]}"
-            return source.join(output, [item], escape)
-
-        return "".join(map(numbered, items))
+    can_number = all(token.text[0] == "%" and "*" not in token.text for token in order)
+    if numbering and can_number:
+        return "".join(
+            f"%{positions[item]}${item.text[1:]}"
+            if isinstance(item, Token) and item in positions
+            else source.join(output, [item], escape)
+            for item in items
+        )
     output.leave(slots[0], "the translation reorders placeholders that are filled in by position")
     return None
 

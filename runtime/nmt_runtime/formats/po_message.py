@@ -63,7 +63,7 @@ class Message:
 
 
 class CountedMessage:
-    """A plural form, translated with a real number in it: Russian has one noun form after 2 and another after 5."""
+    """A plural form with a real number in it: Russian has one noun form after 2 and another after 5."""
 
     def __init__(
         self, text: str, count: int, fallback: Message, flags: set[str], prose: Prose, line: int

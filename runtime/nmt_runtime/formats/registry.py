@@ -25,7 +25,8 @@ class Format:
         found = foreign.name_by_content(head)
         if found is None or (found == "XML" and self.name == "html"):
             return
-        if found.lower() == self.name or (found == "zip" and self.zipped):
+        # Unless a zip starts by naming its type, its first bytes only hint at it: its reader knows better.
+        if found.lower() == self.name or (self.zipped and found in ("zip", "DOCX", "Excel", "PowerPoint")):
             return
         if found.lower() in FORMAT_NAMES:
             raise InputError(f"the content is {found}, not {self.name}; pass --format {found.lower()}")
@@ -33,9 +34,7 @@ class Format:
 
     def read(self, data: bytes, options: ReadOptions) -> Document:
         self.check_size(len(data))
-        # A zip's first bytes only hint at its kind: its own reader knows better.
-        if not (self.zipped and data.startswith(b"PK")):
-            self.check_content(data)
+        self.check_content(data)
         document: Document = import_module(f"nmt_runtime.formats.{self.module}").read(data, options)
         return document
 

@@ -56,7 +56,8 @@ class Span:
         ideals = placing.carry_over(source, [position for position, _ in self._held], flat)
         wishes: dict[str, list[tuple[Token, tuple[float, bool]]]] = {"break": [], "wrap": [], "mark": []}
         for (position, token), ideal in zip(self._held, ideals, strict=True):
-            wishes[token.kind].append((token, (ideal, placing.follows_pause(source, position))))
+            pause = token.kind == "break" or placing.follows_pause(source, position)
+            wishes[token.kind].append((token, (ideal, pause)))
 
         def share(kind: str, gaps: list[Gap]) -> list[Insertion]:
             chosen = placing.share_out(flat, gaps, [wish for _, wish in wishes[kind]])
@@ -131,7 +132,7 @@ def _number(tokens: Sequence[Token]) -> Iterator[Markup]:
             opened.append(key)
             yield Markup("open", key)
         else:
-            yield Markup("close", opened.pop()) if token.kind == "close" else Markup("atom", key)
+            yield Markup("close", opened.pop()) if token.kind == "close" else Markup("atom", key, token.text)
 
 
 def _hug_words(flat: str) -> str:

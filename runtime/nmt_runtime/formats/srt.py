@@ -11,7 +11,7 @@ from nmt_runtime.formats.tokens import has_letters
 
 _CUE_NUMBER = re.compile(r"(?<![^\r\n])[ \t\ufeff]*\d+[ \t]*(?:\r\n?|\n)\Z")
 _BROKEN_TIMING = re.compile(r"(?<![^\r\n])[ \t]*+\d[^\r\n]{0,30}-->")
-_SYNTAX = re.compile(r"--+>|<(?=[A-Za-z/])|\{(?=\\|\Z)")
+_SYNTAX = re.compile(r"-{2,9}>|<(?=[A-Za-z/])|\{(?=\\|\Z)")
 
 
 def read(data: bytes, options: ReadOptions) -> Document:
@@ -40,5 +40,5 @@ def _end_before(text: str, timing: int) -> int:
 
 
 def _escape(text: str) -> str:
-    """SRT has no escapes, so what would be read as a timing or a tag is written with signs that look alike."""
+    """SRT has no escapes, so what would be read as a timing or a tag is written with look-alikes."""
     return _SYNTAX.sub(lambda match: {"-": "→", "<": "‹", "{": "｛"}[match[0][0]], text)

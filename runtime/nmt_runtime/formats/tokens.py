@@ -24,7 +24,9 @@ class Token(NamedTuple):
     kind: Kind
     start: int
     end: int
-    text: str = ""  # unescaped for "text" and "space"; for "open" and "close", the name that pairs them
+    # Unescaped for "text" and "space". For "open" and "close", the name that pairs them. For a
+    # placeholder, how it is written, which tells the translator whether it stands for a number.
+    text: str = ""
 
 
 LINK = "a"  # the name of a link's two ends, in every format

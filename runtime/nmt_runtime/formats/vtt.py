@@ -3,6 +3,7 @@
 import html
 import re
 from functools import partial
+from itertools import pairwise
 
 from nmt_runtime.errors import InputError
 from nmt_runtime.formats.cues import TIMING, Cue, Dialect, cue_after, translate_cues
@@ -36,7 +37,7 @@ def _cues(source: Source, start: int, end: int) -> list[Cue]:
             "text outside any cue is not translated", source.line_at(start), text[start:end].strip()
         )
     ends = []
-    for previous, timing in zip(timings, timings[1:], strict=False):
+    for previous, timing in pairwise(timings):
         cue_id = _ID.search(text, previous.end(), timing.start())
         ends.append(cue_id.start() if cue_id else timing.start())
     return [cue_after(timing, stop) for timing, stop in zip(timings, [*ends, end], strict=False)]
