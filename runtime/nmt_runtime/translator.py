@@ -72,7 +72,10 @@ class Translator:
         self.search = search or SearchOptions()
         self.glossary = glossary
         self.models = tuple(_shared_model(leg.folder, engine or EngineOptions()) for leg in route.legs)
-        self._ladders = [Ladder(Presenter(model, leg.direction)) for model, leg in zip(self.models, route.legs, strict=True)]
+        self._ladders = [
+            Ladder(Presenter(model, leg.direction))
+            for model, leg in zip(self.models, route.legs, strict=True)
+        ]
 
     @classmethod
     def load(
@@ -97,20 +100,32 @@ class Translator:
         """Plain text, with its layout kept. `translate_detailed` also tells what could not be done safely."""
         return self.translate_detailed(text).text
 
-    def translate_detailed(self, text: str, *, alternatives: int = 0, beam_size: int | None = None) -> Translation:
+    def translate_detailed(
+        self,
+        text: str,
+        *,
+        alternatives: int = 0,
+        beam_size: int | None = None,
+        on_progress: Callable[[int], None] | None = None,
+        memo: Memo | None = None,
+    ) -> Translation:
         """Up to `alternatives` other translations come from the beam, which is widened to hold them."""
         if not 0 <= alternatives < MAX_BEAM_SIZE:
             raise ValueError(f"alternatives must be from 0 to {MAX_BEAM_SIZE - 1}, got {alternatives}")
-        width = max(self.search.beam_size if beam_size is None else beam_size, alternatives + 1 if alternatives else 0)
+        width = max(
+            self.search.beam_size if beam_size is None else beam_size, alternatives + 1 if alternatives else 0
+        )
         search = replace(self.search, beam_size=width, n_best=width if alternatives else 1)
         document = PlainDocument(text)
         layouts, sentences = self._lay_out(document.passages)
-        outcomes = self._settle(sentences, search, None, lambda share: None)
+        outcomes = self._settle(sentences, search, memo, _in_characters(len(text), on_progress))
         outcomes = [replace(each, alternatives=each.alternatives[:alternatives]) for each in outcomes]
 
         def render(chosen: Sequence[Outcome]) -> str:
-            texts = (each.text for each in chosen)
-            return document.render_text([each.rebuild(list(islice(texts, len(each.sentences)))) for each in layouts])
+            remaining = iter(chosen)
+            return document.render_text(
+                [each.rebuild(list(islice(remaining, len(each.sentences)))) for each in layouts]
+            )
 
         details = tuple(map(self._detail, sentences, outcomes))
         flags = [flag for sentence in details for flag in sentence.flags]
@@ -129,16 +144,10 @@ class Translator:
     ) -> list[TranslatedPassage]:
         """Translate a document's prose. The more is given at once, the fuller the batches are.
 
-        `on_progress` is told how many more characters of the source are done.
+        After each batch, `on_progress` is told how many more characters of the source are done, which may be
+        none. An exception that it raises ends the call.
         """
-        total, reported = sum(len(plain_text(passage.parts)) for passage in passages), 0
-
-        def advance(share: float) -> None:
-            nonlocal reported
-            if on_progress and (more := round(share * total) - reported) > 0:
-                reported += more
-                on_progress(more)
-
+        advance = _in_characters(sum(len(plain_text(passage.parts)) for passage in passages), on_progress)
         layouts, sentences = self._lay_out(passages)
         outcomes = iter(self._settle(sentences, replace(self.search, n_best=1), memo, advance))
         return [self._passage(layout, list(islice(outcomes, len(layout.sentences)))) for layout in layouts]
@@ -148,8 +157,12 @@ class Translator:
             try:
                 plain_text(passage.parts).encode()
             except UnicodeEncodeError:
-                raise InputError(f"line {passage.line} holds half of a surrogate pair, which is not text") from None
-        layouts = [Layout(passage, self.route.source, self.route.target, self.glossary) for passage in passages]
+                raise InputError(
+                    f"line {passage.line} holds half of a surrogate pair, which is not text"
+                ) from None
+        layouts = [
+            Layout(passage, self.route.source, self.route.target, self.glossary) for passage in passages
+        ]
         return layouts, [sentence for layout in layouts for sentence in layout.sentences]
 
     def _settle(
@@ -167,33 +180,57 @@ class Translator:
         for index, (leg, model, ladder) in enumerate(zip(legs, self.models, self._ladders, strict=True)):
             # What the first leg left in the source language would only be garbled by the second.
             going_on = [key for key, outcome in outcomes.items() if outcome.translated]
-            work = rounds.together([ladder.translate(outcomes[key].text, distinct[key].hints) for key in going_on])
+            work = rounds.together(
+                [ladder.translate(outcomes[key].text, distinct[key].hints) for key in going_on]
+            )
 
             def advance(share: float, before: int = index) -> None:
                 on_progress((before + share) / len(legs))
 
             found = rounds.run(work, model, leg.direction, search, memo, advance)
-            outcomes |= {key: outcomes[key].followed_by(each) for key, each in zip(going_on, found, strict=True)}
+            outcomes |= {
+                key: outcomes[key].followed_by(each) for key, each in zip(going_on, found, strict=True)
+            }
         return [outcomes[key] for key in keys]
 
     def _flags(self, sentence: MaskedSentence, outcome: Outcome) -> tuple[Flag, ...]:
         if self.glossary and outcome.translated and self.glossary.missed(sentence.text, outcome.text):
             outcome = outcome.flagged("glossary")
-        return tuple(Flag(kind, PROBLEMS[kind], sentence.line, plain_text(sentence.source)) for kind in outcome.problems)
+        return tuple(
+            Flag(kind, PROBLEMS[kind], sentence.line, plain_text(sentence.source))
+            for kind in outcome.problems
+        )
 
     def _passage(self, layout: Layout, outcomes: Sequence[Outcome]) -> TranslatedPassage:
         flags = (flag for each in map(self._flags, layout.sentences, outcomes) for flag in each)
-        return TranslatedPassage(layout.rebuild([outcome.text for outcome in outcomes]), tuple(flags))
+        return TranslatedPassage(layout.rebuild(outcomes), tuple(flags))
 
     def _detail(self, sentence: MaskedSentence, outcome: Outcome) -> Sentence:
-        plain = outcome.edited(lambda text: plain_text(sentence.unmask(text)))
+        plain = outcome.edited(lambda text: plain_text(sentence.unmask(replace(outcome, text=text))))
         flags = self._flags(sentence, outcome)
         return Sentence(plain_text(sentence.source), plain.text, plain.score, flags, plain.alternatives)
 
 
+def _in_characters(total: int, on_progress: Callable[[int], None] | None) -> Callable[[float], None]:
+    """Turns the share of the work that is done into steps that add up to `total`."""
+    reported = 0
+
+    def advance(share: float) -> None:
+        nonlocal reported
+        before, reported = reported, round(share * total)
+        if on_progress:
+            on_progress(reported - before)
+
+    return advance
+
+
 def _variations(outcomes: list[Outcome], count: int) -> list[list[Outcome]]:
     """The outcomes with one sentence changed for an alternative, for the changes that cost least."""
-    changes = [(outcome.score - each.score, index, each) for index, outcome in enumerate(outcomes) for each in outcome.alternatives]
+    changes = [
+        (outcome.score - each.score, index, each)
+        for index, outcome in enumerate(outcomes)
+        for each in outcome.alternatives
+    ]
     return [
         [*outcomes[:index], Outcome(each.text, each.score), *outcomes[index + 1 :]]
         for _, index, each in sorted(changes, key=lambda change: change[:2])[:count]

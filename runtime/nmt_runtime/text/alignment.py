@@ -82,7 +82,9 @@ class MarkedSentence:
         """The translation with every marker, or None if it has too few words, and the pairs placed by a guess."""
         units = list(_UNIT.finditer(translation))
         places: dict[Span, _Place] = {}
-        if not self._place(self._root, _Place(1, 0, len(units)), [_grams(unit[0]) for unit in units], glosses, places):
+        if not self._place(
+            self._root, _Place(1, 0, len(units)), [_grams(unit[0]) for unit in units], glosses, places
+        ):
             return None, self.spans
         marked = self._written(self._root, translation, 0, len(translation), units, places)
         return marked, [span for span in self.spans if places[span].likeness < SURE]
@@ -98,8 +100,15 @@ class MarkedSentence:
         """Place the parent's children side by side in its room, the surest first, and so on down."""
         options = {span: self._options(span, room, units, glosses.get(span, ())) for span in parent.children}
         taken: list[_Place] = []
-        for span in sorted(options, key=lambda span: (bool(span.opening and span.closing), -max(options[span], default=(0,))[0])):
-            free = (each for each in options[span] if all(each.stop <= t.first or t.stop <= each.first for t in taken))
+        for span in sorted(
+            options,
+            key=lambda span: (bool(span.opening and span.closing), -max(options[span], default=(0,))[0]),
+        ):
+            free = (
+                each
+                for each in options[span]
+                if all(each.stop <= t.first or t.stop <= each.first for t in taken)
+            )
             place = next(free, None)
             if place is None or not self._place(span, place, units, glosses, places):
                 return False
@@ -107,7 +116,9 @@ class MarkedSentence:
             places[span] = place
         return True
 
-    def _options(self, span: Span, room: _Place, units: list[list[str]], glosses: Sequence[str]) -> list[_Place]:
+    def _options(
+        self, span: Span, room: _Place, units: list[list[str]], glosses: Sequence[str]
+    ) -> list[_Place]:
         """Runs of words inside the room, the likeliest first."""
         if self.is_whole(span):
             return [_Place(1, room.first, room.stop)]
@@ -130,7 +141,13 @@ class MarkedSentence:
         return [_Place(likeness[run], *run) for run in sorted(likeness, key=merit, reverse=True)]
 
     def _written(
-        self, parent: Span, text: str, start: int, end: int, units: list[regex.Match[str]], places: dict[Span, _Place]
+        self,
+        parent: Span,
+        text: str,
+        start: int,
+        end: int,
+        units: list[regex.Match[str]],
+        places: dict[Span, _Place],
     ) -> str:
         pieces = []
         for span in sorted(parent.children, key=lambda span: places[span].first):
@@ -156,7 +173,9 @@ class MarkedSentence:
 
 def counterpart(before: str, inside: str, after: str, translation: str) -> str:
     """The words of `translation` that stand where `inside` does in another translation of the same sentence."""
-    left, middle, right, words = (_UNIT.findall(text.casefold()) for text in (before, inside, after, translation))
+    left, middle, right, words = (
+        _UNIT.findall(text.casefold()) for text in (before, inside, after, translation)
+    )
     blocks = SequenceMatcher(None, [*left, *middle, *right], words, autojunk=False).get_matching_blocks()
     same = {block.a + i: block.b + i for block in blocks for i in range(block.size)}
     # Only the words on either side can vouch for the place.
@@ -182,7 +201,9 @@ def _grams(unit: str) -> list[str]:
     return [padded[i : i + size] for i in range(len(padded) - size + 1)]
 
 
-def _likenesses(gloss: str, units: list[list[str]], room: _Place, span: Span) -> Iterator[tuple[tuple[int, int], float]]:
+def _likenesses(
+    gloss: str, units: list[list[str]], room: _Place, span: Span
+) -> Iterator[tuple[tuple[int, int], float]]:
     """An F-score against the gloss, for each run of words that the span could take."""
     words = _UNIT.findall(gloss)
     wanted = Counter(gram for word in words for gram in _grams(word))
@@ -190,11 +211,15 @@ def _likenesses(gloss: str, units: list[list[str]], room: _Place, span: Span) ->
     firsts = range(room.first, room.stop) if span.opening else [room.first]
     for first in firsts if span.closing else range(max(room.first, room.stop - longest), room.stop):
         missing, shared, size = dict(wanted), 0, 0
-        for stop in range(first + 1, min(first + longest, room.stop) + 1):
+        # A run that begins with a word that shares nothing is only wanted as a last resort.
+        is_hopeless = span.opening and span.closing and wanted.keys().isdisjoint(units[first])
+        for stop in range(first + 1, min(first + (1 if is_hopeless else longest), room.stop) + 1):
             for gram in units[stop - 1]:
                 size += 1
                 if missing.get(gram):
                     missing[gram] -= 1
                     shared += 1
             if span.closing or stop == room.stop:
-                yield (first, stop), (1 + _RECALL_WEIGHT) * shared / (_RECALL_WEIGHT * total + size)
+                score = (1 + _RECALL_WEIGHT) * shared / (_RECALL_WEIGHT * total + size)
+                in_compound = len(words) == stop - first == 1 and shared >= max(total - 1, 2)
+                yield (first, stop), max(score, SURE * in_compound)

@@ -1,14 +1,13 @@
 """The ways of showing one sentence to a model, and the reading of what comes back."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import regex
 
 from nmt_runtime.manifest import Direction
 from nmt_runtime.model import Model
-from nmt_runtime.text.casing import Casing
-from nmt_runtime.text.checks import SYMBOL
+from nmt_runtime.text.casing import Casing, capitalised
+from nmt_runtime.text.checks import SYMBOL, Checker
 from nmt_runtime.text.letters import repair_letters
 from nmt_runtime.text.numbers import FIGURE, localise
 from nmt_runtime.text.sentences import is_abbreviation
@@ -18,10 +17,12 @@ from nmt_runtime.text.stand_ins import KINDS, Disguise
 
 # Models are trained on few sentences longer than this, and start to leave out clauses.
 MAX_TOKENS = 120
+LITERAL_PROBLEMS = ("numbers", "units", "symbols")
 
 _LITERAL = regex.compile(
-    rf"(?P<figure>(?:(?<![^\s(])[-−])?(?:\p{{Sc}}\s?)?(?P<digits>{FIGURE.pattern})(?:\s?\p{{Sc}}|%)?)|(?:{SYMBOL.pattern})++|\p{{Sc}}"
+    rf"(?P<figure>(?<!\p{{L}}-|\d)(?:(?<![^\s(])[-−])?(?:\p{{Sc}}\s?)?(?P<digits>{FIGURE.pattern})(?:\s?\p{{Sc}}|%)?)|(?:{SYMBOL.pattern})++|\p{{Sc}}"
 )
+_SPACE_BEFORE_STOP = regex.compile(r" (?=[.,](?: |$))")
 _ADDED_STOP = regex.compile(r"(?r)([\w.]*\p{L}|[^\w.]|\d{3})[.।。]")
 _OPEN_ENDED = regex.compile(r"(?r)[^.!?।॥。！？۔\p{Pe}\p{Pf}\"']")
 
@@ -30,6 +31,7 @@ _OPEN_ENDED = regex.compile(r"(?r)[^.!?।॥。！？۔\p{Pe}\p{Pf}\"']")
 class Attempt:
     disguise: Disguise
     literals: dict[str, str]  # what this attempt alone has hidden
+    open_ended: bool  # a heading or a label, which must gain no full stop
 
 
 class Presenter:
@@ -38,28 +40,48 @@ class Presenter:
     def __init__(self, model: Model, direction: Direction) -> None:
         self.source, self.target = direction.source, direction.target
         self.alphabet = Alphabet(model.source_vocabulary, model.target_vocabulary, direction)
-        self.source_casing, self.target_casing = Casing(model.source_vocabulary), Casing(model.target_vocabulary)
+        self.source_casing, self.target_casing = (
+            Casing(model.source_vocabulary),
+            Casing(model.target_vocabulary),
+        )
         self._vocabulary = model.source_vocabulary
         self._limit = min(model.token_limit(direction), MAX_TOKENS)
         self._kinds = [kind for kind in direction.stand_ins if kind in KINDS] or list(KINDS)
 
     def fits(self, shown: str) -> bool:
-        return len(self._vocabulary.encode(shown)) <= self._limit
+        return len(self._vocabulary.processor.encode(shown)) <= self._limit
+
+    def checker(self, text: str) -> Checker:
+        return Checker(text, self.source, self.target, self.source_casing.is_known)
 
     def first(self, text: str, hints: Hints) -> Attempt:
         return self._attempt(text, self._kinds[0], hints)
 
-    def others(self, text: str, hints: Hints, problem: str | None) -> Iterator[Attempt]:
-        """Other ways to show a sentence whose first attempt had this problem."""
-        if problem in ("numbers", "units", "symbols"):
-            hider = Hider(text, {})
-            hidden = self.hide_literals(text, hider)
-            yield self._attempt(hidden, self._kinds[0], {**hints, **hider.hints}, hider.contents)
-            yield self._attempt(hidden, self._kinds[0], hints, hider.contents)
+    def others(self, text: str, hints: Hints, problem: str) -> list[Attempt]:
+        """The ways to show a sentence that had this problem, likeliest first. The first way, with its whole beam
+        read, is among them."""
+        same = self.first(text, hints)
+        disguised = [self._attempt(text, kind, {}) for kind in self._kinds[:3]] if ATOM.search(text) else []
+        if problem == "protected":
+            ways = [each for each in disguised if each.disguise.shown != same.disguise.shown]
+            ways.append(same)
         elif problem == "copied":
-            yield self.first(self.source_casing.lowered(text), hints)
-        if ATOM.search(text):
-            yield from (self._attempt(text, kind, {}) for kind in self._kinds[:3])
+            tidied = capitalised(self.source_casing.lowered(text)) + "." * (same.open_ended and " " in text)
+            ways = [replace(self.first(tidied, hints), open_ended=same.open_ended), same, *disguised]
+        elif problem in LITERAL_PROBLEMS:
+            hider = Hider(text, hints)
+            hidden = self.hide_literals(text, hider)
+            ways = [
+                same,
+                *(
+                    self._attempt(hidden, self._kinds[0], each, hider.contents)
+                    for each in (hider.hints, hints)
+                ),
+            ]
+        else:
+            ways = [same, *disguised]
+        distinct = {way.disguise.shown: way for way in ways}
+        return [way for shown, way in distinct.items() if self.fits(shown)]
 
     def hide_literals(self, text: str, hider: Hider) -> str:
         """Hide the figures and symbols, for a model that has changed one."""
@@ -67,19 +89,33 @@ class Presenter:
         def hide(match: regex.Match[str]) -> str:
             if not match["figure"]:
                 return hider.hide(match[0])
-            return hider.hide(match[0].replace(match["digits"], localise(match["digits"], self.source, self.target)), COUNT)
+            return hider.hide(
+                match[0].replace(match["digits"], localise(match["digits"], self.source, self.target)), COUNT
+            )
 
         return _LITERAL.sub(hide, text)
 
     def _attempt(self, text: str, kind: str, hints: Hints, literals: dict[str, str] | None = None) -> Attempt:
-        usable = {slot: hint for slot, hint in hints.items() if slot in text and (hint == COUNT or self.alphabet.can_copy(hint))}
-        return Attempt(Disguise(text, kind, usable, self.source, self.target), literals or {})
+        usable = {
+            slot: hint
+            for slot, hint in hints.items()
+            if slot in text and (hint == COUNT or self.alphabet.can_copy(hint))
+        }
+        return Attempt(
+            Disguise(text, kind, usable, self.source, self.target),
+            literals or {},
+            bool(_OPEN_ENDED.match(text)),
+        )
 
     def read(self, attempt: Attempt, output: str) -> str:
         """The model's output as masked text."""
         shown = attempt.disguise.shown
         output = repair_letters(SLOT.sub("", output), shown, self.target, self.alphabet.can_write)
-        # A heading or a label gains no full stop.
-        if _OPEN_ENDED.match(shown) and (stop := _ADDED_STOP.match(output)) and not is_abbreviation(stop[1], self.target):
+        output = _SPACE_BEFORE_STOP.sub("", output)
+        if (
+            attempt.open_ended
+            and (stop := _ADDED_STOP.match(output))
+            and not is_abbreviation(stop[1], self.target)
+        ):
             output = output[:-1].rstrip()
         return fill(attempt.disguise.restore(output), attempt.literals)

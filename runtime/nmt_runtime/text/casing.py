@@ -6,8 +6,18 @@ from nmt_runtime.text.writing import WORD
 from nmt_runtime.vocabulary import Vocabulary
 
 _CASED_WORD = regex.compile(r"(?<![\p{L}\d])\p{Lu}[\p{L}\p{M}]*+(?:['’]\p{L}{1,2}\b)?(?!\d)")
+_GRAMMAR = regex.compile(
+    r"(?i:\b(?:an?|the|and|or|but|of|to|in|on|at|for|from|with|by|about|it|is|are|you|your|we|our|my|this|how"
+    r"|why|what|when|not|can|do|I)\b)"
+)
+_CAPITALISED_RUN = regex.compile(
+    rf"(?=\p{{Lu}}){_GRAMMAR.pattern}(?<=\p{{Ll}}|\bA)|\b\p{{Lu}}[\w'’]*+(?:[ -](?!{_GRAMMAR.pattern})\p{{Lu}}[\w'’]*+)*+"
+)
+_ENDINGS = ("", "s", "es", "d", "ed", "ing", "ly", "e", "en", "n")
 _SHOUT = regex.compile(r"(?<![\w'’])\p{Lu}[\p{Lu}'’]*+(?:,? \p{Lu}[\p{Lu}'’]*+(?!\w))++")
-_TITLE = regex.compile(r"(?:^|(?<=: ))(?:[^\p{L}:]*+(?:\p{Lu}[\p{L}'’]*+|\p{Ll}{1,3}+\b|with\b|from\b))++[^\p{L}:]*+(?=:|$)")
+_TITLE = regex.compile(
+    r"(?:^|(?<=: ))(?:[^\p{L}:]*+(?:\p{Lu}[\p{L}'’]*+|\p{Ll}{1,3}+\b|with\b|from\b))++[^\p{L}:]*+(?=:|$)"
+)
 
 
 def is_capitals(text: str) -> bool:
@@ -32,14 +42,21 @@ class Casing:
         ids = self._processor.encode(word)
         return self._processor.unk_id() in ids, len(ids), -sum(map(self._processor.get_score, ids))
 
+    def is_known(self, word: str) -> bool:
+        """Whether the vocabulary has the word whole, but for an ending."""
+        _, *rest = self._processor.encode(word, out_type=str) or [""]
+        return "".join(rest) in _ENDINGS
+
     def is_common(self, word: str) -> bool:
         """Whether the word is mostly written in lower case, unlike a name."""
-        return self._cost(word.lower()) <= self._cost(word.capitalize()) and word != "I"
+        return self.is_known(word.lower()) and self._cost(word.lower()) <= self._cost(word.capitalize())
 
     def _usual(self, word: str) -> str:
         stem, apostrophe, ending = word.replace("’", "'").partition("'")
         forms = [stem.lower(), stem.capitalize()]
-        if stem == "I" or (len(stem) <= 5 and self._cost(stem)[1] <= min(self._cost(form)[1] for form in forms)):
+        if stem == "I" or (
+            len(stem) <= 5 and self._cost(stem)[1] <= min(self._cost(form)[1] for form in forms)
+        ):
             forms = [stem] if stem == "I" else [*forms, stem]
         return min(forms, key=self._cost) + apostrophe + ending.lower()
 
@@ -47,28 +64,37 @@ class Casing:
         return _CASED_WORD.sub(lambda word: self._usual(word[0]), text)
 
     def lowered(self, text: str) -> str:
-        """With the capital taken off each common word but the first."""
+        """With the capital taken off each common word but the first, unless it is part of a name."""
 
-        def lower(word: regex.Match[str]) -> str:
-            stem = regex.split("['’]", word[0])[0]
-            return str(word[0].lower() if word.start() and stem.istitle() and self.is_common(stem) else word[0])
+        def is_name(word: str) -> bool:
+            return word == "I" or not (word.istitle() and (_GRAMMAR.fullmatch(word) or self.is_common(word)))
 
-        return _CASED_WORD.sub(lower, text)
+        def lower(run: regex.Match[str]) -> str:
+            if any(is_name(word) for word in WORD.findall(run[0]) if not word.islower()):
+                return str(run[0])
+            return str(run[0].lower() if run.start() else run[0].capitalize())
+
+        return _CAPITALISED_RUN.sub(lower, text)
 
     def from_titles(self, text: str) -> str:
-        """Lower a heading, or a side of its colon, that is in title case. A run of names is left alone."""
+        """Lower an English heading, or a side of its colon, that is in title case. Two words may be a name."""
 
         def lower(title: regex.Match[str]) -> str:
-            words = [word for word in WORD.findall(title[0]) if word.istitle() and len(word) > 1]
-            is_title = len(words) > 1 and 3 * sum(map(self.is_common, words)) > 2 * len(words)
-            return capitalised(self.lowered(title[0])) if is_title and title[0][0].isupper() else str(title[0])
+            words = [word for word in WORD.findall(title[0]) if word.istitle()]
+            is_title = len(words) > 2 or (
+                len(words) == 2 and regex.search(rf"{_GRAMMAR.pattern}|ing\b", title[0])
+            )
+            return (
+                capitalised(self.lowered(title[0])) if is_title and title[0][0].isupper() else str(title[0])
+            )
 
-        return _TITLE.sub(lower, text)
+        return _TITLE.sub(lower, text) if ":" in text or _TITLE.match(text) else text
 
     def shouts(self, text: str) -> list[tuple[int, int]]:
         """Runs of ordinary words in capitals, inside a sentence that is not."""
         return [
             run.span()
             for run in _SHOUT.finditer(text)
-            if 2 * sum(len(word) > 1 and not self._usual(word).isupper() for word in WORD.findall(run[0])) > len(run[0].split())
+            if 2 * sum(len(word) > 1 and not self._usual(word).isupper() for word in WORD.findall(run[0]))
+            > len(run[0].split())
         ]

@@ -1,13 +1,14 @@
 """The checks that every output must pass."""
 
-from collections import Counter
+from collections.abc import Callable
+from itertools import pairwise
 
 import regex
 
 from nmt_runtime.text.numbers import NumberCheck
 from nmt_runtime.text.slots import SLOT
 from nmt_runtime.text.units import units_changed
-from nmt_runtime.text.writing import WORD, has_prose, own_letter, spoken_length
+from nmt_runtime.text.writing import WORD, own_letter, spoken_length
 from nmt_runtime.vocabulary import UNKNOWN_MARK
 
 # Each kind of flag, and what it tells the user. The checks' come first, the gravest at the top.
@@ -32,8 +33,8 @@ PROBLEMS = {
 }
 
 # "#" and "+" beside a figure may fairly become "No." and "plus".
-SYMBOL = regex.compile(r"[|=*@<>©®^\\_\[\]{}]|(?<!\d\s?)[#+](?!\s?\d)")
-_TOKEN = regex.compile(r"\w+")
+SYMBOL = regex.compile(r"[=*@<>©®^\\_\[\]{}]|(?<!\p{Devanagari} ?)\||(?<!\d\s?)[#+](?!\s?\d)")
+_PUNCTUATION = str.maketrans(dict.fromkeys(',.;:!?-–/()"“”„।、，。', " "))
 _STUTTER = regex.compile(r"(\D{1,8}?)\1{5}")
 _LONGEST_LOOP = 8  # in words
 
@@ -44,7 +45,8 @@ _SHORTEST, _LONGEST, _SLACK = 0.6, 1.75, 9
 class Checker:
     """Judges translations of one masked sentence."""
 
-    def __init__(self, text: str, source: str, target: str) -> None:
+    def __init__(self, text: str, source: str, target: str, is_known: Callable[[str], bool]) -> None:
+        self._is_known = is_known
         self._text, self._source, self._target = text, source, target
         self.numbers = NumberCheck(text, source, target)
         self._length = spoken_length(text, source)
@@ -53,9 +55,9 @@ class Checker:
         """The first check that the output fails."""
         text, length = self._text, spoken_length(output, self._target)
         checks = {
-            "empty": lambda: not WORD.search(output) and not self.numbers.amounts and not output.isdigit(),
+            "empty": lambda: not any(map(str.isalnum, output)),
             "loop": lambda: _loops(text, output),
-            "copied": lambda: _copied(text, output, self._source, self._target),
+            "copied": lambda: self._copied(output),
             "protected": lambda: sorted(SLOT.findall(output)) != sorted(SLOT.findall(text)),
             "unknown": lambda: UNKNOWN_MARK in output,
             "numbers": lambda: self.numbers.changed(output),
@@ -66,39 +68,53 @@ class Checker:
         }
         return next((kind for kind, fails in checks.items() if fails()), None)
 
+    def _copied(self, output: str) -> bool:
+        """Names come through unchanged, so only ordinary words count, and one alone may be the same in both."""
+        ours, theirs = WORD.findall(self._text), WORD.findall(output)
+        kept = set(ours).intersection(theirs)
+        copies = set(filter(_is_ordinary, kept))
+        if not copies:
+            return False
+        if not own_letter(self._target).search(output):
+            return True
+        ordinary = set(filter(_is_ordinary, ours))
+        if len(ours) > 1 and len(kept) >= 0.8 * len(set(ours)) and len(copies) >= 0.8 * len(ordinary):
+            return len(copies) > 1 or len(copies.pop()) > 3
+        # Part of the sentence. Words that the model does not know may be a title in a third language.
+        shared = _runs_of_four(ours) & _runs_of_four(theirs) if len(copies) > 2 else set()
+        return any(sum(map(self._is_known, copies.intersection(run))) > 2 for run in shared)
+
+
+def _is_ordinary(word: str) -> bool:
+    return not word[0].isupper() and len(word) > 1
+
+
+def _runs_of_four(words: list[str]) -> set[tuple[str, ...]]:
+    return set(zip(words, words[1:], words[2:], words[3:], strict=False))
+
 
 def _loops(source: str, output: str) -> bool:
-    if any(len(word) > 9 and _STUTTER.search(word) for word in output.split()) and not _STUTTER.search(source):
+    stutters = (
+        _STUTTER.search(word) for word in output.split() if len(word) > 9 and len(word) > 2 * len(set(word))
+    )
+    if any(stutters) and not _STUTTER.search(source):
         return True
-    repeats = _most_repeats(_TOKEN.findall(output.lower()))
-    return repeats > 2 and repeats > _most_repeats(_TOKEN.findall(source.lower())) + 1
+    repeats = _most_repeats(_words(output))
+    return repeats > 2 and repeats > _most_repeats(_words(source)) + 1
+
+
+def _words(text: str) -> list[str]:
+    return text.translate(_PUNCTUATION).lower().split()
 
 
 def _most_repeats(words: list[str]) -> int:
     """How many times in a row any word or phrase comes."""
-    if max(Counter(words).values(), default=0) < 3:
-        return 1
     most = 1
+    if len(set(pairwise(words))) >= len(words) - 1:
+        return most
     for period in range(1, _LONGEST_LOOP + 1):
         run = 0
         for word, earlier in zip(words[period:], words, strict=False):
             run = run + 1 if word == earlier else 0
             most = max(most, run // period + 1)
     return most
-
-
-def _copied(source: str, output: str, source_language: str, target_language: str) -> bool:
-    """Names come through unchanged, so only ordinary words count, and one alone may be the same in both."""
-    ours, theirs = WORD.findall(source), WORD.findall(output)
-    ordinary = {word for word in ours if not word[0].isupper() and has_prose(word)}
-    if own_letter(source_language) is not own_letter(target_language) and own_letter(target_language).pattern != r"[\p{L}]":
-        foreign = [word for word in theirs if not own_letter(target_language).match(word)]
-        if len(foreign) == len(theirs) and ordinary & set(foreign):
-            return True
-    if not ordinary.intersection(theirs):
-        return False
-    if len(ours) > 1 and len(set(ours) - set(theirs)) <= len(ours) // 5:
-        return any(len(word) > 3 for word in ordinary) or len(ordinary) > 1
-    runs = set(zip(theirs, theirs[1:], theirs[2:], theirs[3:], strict=False))
-    shared = runs.intersection(zip(ours, ours[1:], ours[2:], ours[3:], strict=False))
-    return any(len(ordinary.intersection(run)) > 2 for run in shared)

@@ -22,7 +22,9 @@ MAX_TERM_LENGTH = 200
 _TERM_START = regex.compile(rf"(?<![\w]|\w\.)\S|[{IDEOGRAPHS}\p{{Thai}}]|(?<=[{IDEOGRAPHS}])\S")
 _WORD_GOES_ON = regex.compile(r"(?<=\w)(?:\w|\.\p{Ll})")
 _LATIN_WORD_GOES_ON = regex.compile(r"(?<=[\p{Latin}\d])[\p{Latin}\d]")
-_KOREAN_PARTICLE = regex.compile(r"(?:들?(?:[은는이가을를의에와과도만로으랑]|부터|까지|보다|처럼|한테|께|입니|예요|였|라)|들\b)")
+_KOREAN_PARTICLE = regex.compile(
+    r"(?:들?(?:[은는이가을를의에와과도만로으랑]|부터|까지|보다|처럼|한테|께|입니|예요|였|라)|들\b)"
+)
 _ENDING = regex.compile(r"(?:e?[sn]|e|er|ern|x|ों|ें)\b")
 _SOURCE_HEADINGS = regex.compile(r"(?:source|src|from|original|term)(?:[ _-]?(?:term|text|language))?s?")
 _TARGET_HEADINGS = regex.compile(r"(?:target|tgt|to|translation)(?:[ _-]?(?:term|text|language))?s?")
@@ -37,7 +39,9 @@ class Glossary:
     """
 
     def __init__(self, terms: Mapping[str, str | None]) -> None:
-        self.terms = {_tidy(term): _tidy(wanted or "") or None for term, wanted in terms.items() if _tidy(term)}
+        self.terms = {
+            _tidy(term): _tidy(wanted or "") or None for term, wanted in terms.items() if _tidy(term)
+        }
         self._spellings = {unicodedata.normalize("NFD", term): term for term in self.terms}
         self._spellings |= {term.upper(): term for term in self.terms} | {term: term for term in self.terms}
         lengths = defaultdict(set)
@@ -49,7 +53,9 @@ class Glossary:
         """Each term that begins here, longest first, and where it ends."""
         for length in self._lengths.get(text[start].lower(), ()):
             written = text[start : start + length].replace("\n", " ").replace("\u00a0", " ").replace("’", "'")
-            if len(written) == length and (term := self._spellings.get(written) or self._spellings.get(written.lower())):
+            if len(written) == length and (
+                term := self._spellings.get(written) or self._spellings.get(written.lower())
+            ):
                 yield term, start + length
 
     def find(self, text: str, language: str) -> Iterator[tuple[int, int, str | None]]:
@@ -60,7 +66,11 @@ class Glossary:
             for term, end in self._terms_at(text, start.start()):
                 if _ends_word(text, end, language):
                     wanted, written = self.terms[term], text[start.start() : end]
-                    yield start.start(), end, wanted.upper() if wanted and written.isupper() and written != term else wanted
+                    yield (
+                        start.start(),
+                        end,
+                        wanted.upper() if wanted and written.isupper() and written != term else wanted,
+                    )
                     position = end
                     break
 
@@ -76,7 +86,13 @@ class Glossary:
 
 
 def _tidy(term: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", term).replace("\u200b", "").replace("\ufeff", "").replace("’", "'").split())
+    return " ".join(
+        unicodedata.normalize("NFC", term)
+        .replace("\u200b", "")
+        .replace("\ufeff", "")
+        .replace("’", "'")
+        .split()
+    )
 
 
 def _ends_word(text: str, end: int, language: str) -> bool:
@@ -114,7 +130,14 @@ def _rows(text: str) -> list[Row]:
         except csv.Error as error:
             raise InputError(f"line {reader.line_num}: {error}") from error
     rows = max(tables, key=lambda table: sum(len(cells) > 1 for _, cells in table))
-    if broken := next((line for line, cells in rows if any("\n" in cell.strip() and "\t" in cell or cell.count("\n") > 1 for cell in cells)), None):
+    if broken := next(
+        (
+            line
+            for line, cells in rows
+            if any(("\n" in cell.strip() and "\t" in cell) or cell.count("\n") > 1 for cell in cells)
+        ),
+        None,
+    ):
         raise InputError(f"a quotation mark before line {broken} is never closed")
     tidy = ((line, [_tidy(cell) for cell in cells]) for line, cells in rows)
     return [(line, cells) for line, cells in tidy if any(cells) and not cells[0].startswith("# ")]
@@ -130,7 +153,11 @@ def _heading_language(cell: str) -> str | None:
 def _columns(cells: list[str], source: str, target: str) -> tuple[int, int] | None:
     """Where the terms and their translations are, if this row is a header."""
     roles = [
-        source if _SOURCE_HEADINGS.fullmatch(cell.lower()) else target if _TARGET_HEADINGS.fullmatch(cell.lower()) else _heading_language(cell)
+        source
+        if _SOURCE_HEADINGS.fullmatch(cell.lower())
+        else target
+        if _TARGET_HEADINGS.fullmatch(cell.lower())
+        else _heading_language(cell)
         for cell in cells
     ]
     if source in roles and target in roles:
@@ -149,9 +176,13 @@ def _terms(rows: list[Row], source: str, target: str) -> dict[str, str | None]:
     header = rows[index][1] if columns else []
     terms: dict[str, str | None] = {}
     for line, cells in rows[index + 1 :]:
-        term, wanted = (cells[column] if column < len(cells) else "" for column in columns or (first, first + 1))
+        term, wanted = (
+            cells[column] if column < len(cells) else "" for column in columns or (first, first + 1)
+        )
         if any(cells[len(header) or first + 2 :]):
-            raise InputError(f"line {line} has too many columns: quote a term that holds a comma, or add a header")
+            raise InputError(
+                f"line {line} has too many columns: quote a term that holds a comma, or add a header"
+            )
         if cells == header or (columns and not term):
             continue
         if not term or max(len(term), len(wanted)) > MAX_TERM_LENGTH:

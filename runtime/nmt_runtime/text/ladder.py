@@ -10,7 +10,7 @@ from dataclasses import replace
 import regex
 
 from nmt_runtime.text.alignment import MarkedSentence, Span, counterpart
-from nmt_runtime.text.attempts import Attempt, Presenter
+from nmt_runtime.text.attempts import LITERAL_PROBLEMS, Attempt, Presenter
 from nmt_runtime.text.casing import capitalised, capitals, is_capitals
 from nmt_runtime.text.checks import Checker
 from nmt_runtime.text.outcome import Alternative, Outcome, joined
@@ -23,7 +23,6 @@ _QUOTATION = regex.compile(r'["“„«]\s?([^"“”„«»]*\p{L}[^"“”„�
 _SHOUTED = regex.compile(f"{opening(0)}(.*?){closing(0)}")
 _BETWEEN_SLOTS = regex.compile(rf"([^\p{{L}}\d{SLOTS}]{{0,3}}[{SLOTS}](?:[^\p{{L}}\p{{M}}\d])*+)")
 _CLAUSE_END = regex.compile(r"(?r)[,;:，、\s]*")
-_LITERAL_PROBLEMS = ("numbers", "units", "symbols")
 _SHORTEST_HALVED = 50  # letters; the halves of less have too little context to be translated
 
 
@@ -35,12 +34,14 @@ class Ladder:
     def translate(self, text: str, hints: Hints) -> Work[Outcome]:
         alphabet, casing = self._presenter.alphabet, self._presenter.source_casing
         if not own_letter(self._source).search(text):
-            is_sentence = spoken_length(text, "zh") > 12 and (len(WORD.findall(text)) > 2 or not text.isascii())
+            is_sentence = spoken_length(text, "zh") > 12 and (
+                len(WORD.findall(text)) > 2 or not text.isascii()
+            )
             return Outcome(text, problems=("language",) * is_sentence, translated=False)
         shown = alphabet.fold(text)
         if shouted := is_capitals(shown):
             shown = capitalised(casing.from_capitals(shown))
-        elif self._source != "de":  # whose nouns make any heading look like title case
+        elif self._source == "en":
             shown = casing.from_titles(shown)
         hider = Hider(text, hints)
         shown, lost_words = alphabet.hide_unreadable(shown, hider)
@@ -63,7 +64,8 @@ class Ladder:
         marked = text
         for start, end in reversed(casing.shouts(text)):
             marked = f"{marked[:start]}{opening(0)}{casing.from_capitals(marked[start:end])}{closing(0)}{marked[end:]}"
-        if marked != text and (outcome := (yield from self._unpaired(capitalised(marked), hints))):
+        marked = capitalised(marked) if marked != text else text
+        if MARKER.sub("", marked) != text and (outcome := (yield from self._unpaired(marked, hints))):
             return outcome.edited(lambda text: _SHOUTED.sub(lambda run: capitals(run[1], self._target), text))
         return (yield from self._plain(text, hints))
 
@@ -83,14 +85,20 @@ class Ladder:
             return outcome
         glosses = {span: _texts(gloss) for span, gloss in zip(spans, found, strict=True)}
         text, unsure = sentence.mark(outcome.text, glosses)
-        if unsure := [span for span in unsure if span in glosses]:
-            more = yield from together([self._more_glosses(sentence, span, hints, outcome.text) for span in unsure])
-            glosses |= {span: glosses[span] + texts for span, texts in zip(unsure, more, strict=True)}
-            text, unsure = sentence.mark(outcome.text, glosses)
+        doubted = [span for span in unsure if span in glosses]
+        more = yield from together(
+            [self._more_glosses(sentence, span, hints, outcome.text) for span in doubted]
+        )
+        for tier in zip(*more, strict=True):
+            if unsure:
+                glosses |= {span: glosses[span] + texts for span, texts in zip(doubted, tier, strict=True)}
+                text, unsure = sentence.mark(outcome.text, glosses)
         if text is None:
             return None
         others = ((sentence.mark(each.text, glosses), each.score) for each in outcome.alternatives)
-        alternatives = tuple(Alternative(other, score) for (other, doubts), score in others if other and not doubts)
+        alternatives = tuple(
+            Alternative(other, score) for (other, doubts), score in others if other and not doubts
+        )
         return replace(outcome, text=text, alternatives=alternatives).flagged(*("markup",) * bool(unsure))
 
     def _gloss(self, words: str, hints: Hints) -> Work[Outcome]:
@@ -102,8 +110,10 @@ class Ladder:
         best, *rest = (Alternative(self._presenter.read(attempt, each.text), each.score) for each in drafts)
         return Outcome(best.text, alternatives=tuple(rest))
 
-    def _more_glosses(self, sentence: MarkedSentence, span: Span, hints: Hints, translation: str) -> Work[list[str]]:
-        """The whole beam for the words alone, and what they become between signs in their sentence."""
+    def _more_glosses(
+        self, sentence: MarkedSentence, span: Span, hints: Hints, translation: str
+    ) -> Work[list[list[str]]]:
+        """What the words become alone and in quotes and, less to be trusted, between two stand-ins."""
         start, end = sentence.bounds(span)
         text, hider = sentence.plain, Hider(sentence.plain, hints)
         left, right = hider.hide("", "X1"), hider.hide("", "X2")
@@ -113,12 +123,22 @@ class Ladder:
             f'{unquoted[:start]}"{unquoted[start:end]}"{unquoted[end:]}',
             f"{text[:start]} {left} {text[start:end]} {right} {text[end:]}",
         ]
-        if not all(self._presenter.fits(self._presenter.first(way, hider.hints).disguise.shown) for way in ways):
-            return []
-        alone, quoted, flanked = map(_texts, (yield from together([self._gloss(way, hider.hints) for way in ways])))
-        splits = [_QUOTATION.split(each) for each in quoted] + [regex.split(f"[{left}{right}]", each) for each in flanked]
-        found = [split for split in splits if len(split) == 3]
-        return alone + [inside for _, inside, _ in found] + [counterpart(*split, translation) for split in found]
+        if not all(
+            self._presenter.fits(self._presenter.first(way, hider.hints).disguise.shown) for way in ways
+        ):
+            return [[], []]
+        alone, quoted, flanked = map(
+            _texts, (yield from together([self._gloss(way, hider.hints) for way in ways]))
+        )
+        tiers, longest = [], 2 * spoken_length(text[start:end], self._source) + 8
+        for splits in (
+            map(_QUOTATION.split, quoted),
+            (regex.split(f"[{left}{right}]", each) for each in flanked),
+        ):
+            found = [split for split in splits if len(split) == 3]
+            glosses = [words for split in found for words in (split[1], counterpart(*split, translation))]
+            tiers.append([words for words in glosses if spoken_length(words, self._target) <= longest])
+        return [alone + tiers[0], tiers[1]]
 
     def _plain(self, text: str, hints: Hints, *, problem: str | None = None) -> Work[Outcome]:
         """`problem` is what went wrong with the sentence of which this is a piece."""
@@ -128,22 +148,33 @@ class Ladder:
         first = presenter.first(text, hints)
         if not presenter.fits(first.disguise.shown):
             cut = clause_cut(text)
-            return (yield from self._halves(text, hints, cut or any_cut(text), problem)).flagged(*("split",) * (not cut))
-        checker = Checker(text, self._source, self._target)
-        if problem is None:
-            outcome = yield from self._try(text, [first], checker)
-            if outcome.translated:
-                return outcome
-            problem = outcome.problems[0]
-            if problem == "copied" and _QUOTATION.search(text) and (outcome := (yield from self._unquoted(text, hints))):
-                return outcome
-        outcome = yield from self._try(text, [first, *presenter.others(text, hints, problem)], checker)
+            return (yield from self._halves(text, hints, cut or any_cut(text), problem)).flagged(
+                *("split",) * (not cut)
+            )
+        checker = presenter.checker(text)
+        if problem is not None:
+            outcome = yield from self._try(text, [first, *presenter.others(text, hints, problem)], checker)
+        elif not (outcome := (yield from self._try(text, [first], checker))).translated:
+            outcome = yield from self._retry(outcome, hints, checker)
         return outcome if outcome.translated else (yield from self._in_pieces(outcome, hints))
+
+    def _retry(self, failed: Outcome, hints: Hints, checker: Checker) -> Work[Outcome]:
+        """One way mends most sentences, so it has a round to itself."""
+        text, problem = failed.text, failed.problems[0]
+        if (
+            problem == "copied"
+            and _QUOTATION.search(text)
+            and (unquoted := (yield from self._unquoted(text, hints)))
+        ):
+            return unquoted
+        ways = self._presenter.others(text, hints, problem)
+        for attempts in filter(None, (ways[:1], ways[1:])):
+            if (outcome := (yield from self._try(text, attempts, checker))).translated:
+                return outcome
+        return failed
 
     def _try(self, text: str, attempts: Sequence[Attempt], checker: Checker) -> Work[Outcome]:
         """The first draft that passes every check or, failing that, the source with the best draft's problem."""
-        distinct = {attempt.disguise.shown: attempt for attempt in reversed(attempts)}
-        attempts = [each for each in attempts if distinct[each.disguise.shown] is each and self._presenter.fits(each.disguise.shown)]
         answers = yield [attempt.disguise.shown for attempt in attempts]
         problems = []
         for attempt, drafts in zip(attempts, answers, strict=True):
@@ -173,7 +204,7 @@ class Ladder:
         if spoken_length(text, self._source) > 2 * _SHORTEST_HALVED:
             return (yield from self._halves(text, hints, any_cut(text), problem)).flagged(problem)
         hider = Hider(text, hints)
-        hidden = self._presenter.hide_literals(text, hider) if problem in _LITERAL_PROBLEMS else text
+        hidden = self._presenter.hide_literals(text, hider) if problem in LITERAL_PROBLEMS else text
         if not ATOM.search(hidden):
             return failed
         outcome = yield from self._between_slots(hidden, hints, problem)
@@ -203,8 +234,14 @@ class Ladder:
 
     def _continuing(self, text: str) -> str:
         """Without the capital that a model gives to whatever it begins with."""
+        text = text.removeprefix(", ")
         word = WORD.match(text)
-        is_common = word and word[0].istitle() and word[0] != "Sie" and self._presenter.target_casing.is_common(word[0])
+        is_common = (
+            word
+            and word[0].istitle()
+            and word[0] != "Sie"
+            and self._presenter.target_casing.is_common(word[0])
+        )
         return text[0].lower() + text[1:] if is_common else text
 
 

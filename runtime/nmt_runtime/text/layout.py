@@ -9,8 +9,9 @@ import regex
 from nmt_runtime.passage import Markup, Parts, Passage, plain_text
 from nmt_runtime.text.glossary import Glossary
 from nmt_runtime.text.masking import CLOSE, OPEN, ORNAMENT, THING, Slot, interleave, mask, take
+from nmt_runtime.text.outcome import Outcome
 from nmt_runtime.text.sentences import any_cut, clause_cut, sentence_ends
-from nmt_runtime.text.slots import MARKER, MARKERS, SLOT, SLOTS, Hints, atom, closing, opening
+from nmt_runtime.text.slots import MARKER, MARKERS, SLOT, Hints, atom, closing, opening
 from nmt_runtime.text.writing import ATTACHING, DOTTED_ORDINALS, UNSPACED, has_prose
 
 # Keeps the work on one sentence bounded. A model's own, lower limit is applied later.
@@ -26,10 +27,10 @@ _LEAD = regex.compile(
 _ITEM_NUMBER = regex.compile(r"\d{1,3}\.\s")
 _DAY = regex.compile(r"\d\d?\.\s(?:\p{Ll}|Jan|Feb|Mär|Apr|Mai\b|Ju[nl]i|Aug|Sep|Okt|Nov|Dez|Jahrh)")
 _TRAIL = regex.compile(
-    rf"(?r)(?:[{_AROUND}]|(?<=\s)[*#=~_|→<>]+|(?<=[.!?:।。][{_AROUND}]{{0,4}}){THING}|(?<=\p{{L}}){THING})*"
+    rf"(?r)(?:[{_AROUND}]|(?<=\s)[*#=~_|→<>]+|(?<=[.!?:।。][{_AROUND}]{{0,4}}){THING}|(?<=\p{{L}}){THING}\.?)*"
 )
-_ORNAMENT_BREAK = regex.compile(rf"(?<=\p{{Ll}}{{2}}\s\p{{L}}{{2,20}}\s?){ORNAMENT}(?=\s\p{{Lu}})")
-_QUOTES = "\"“”„«»"
+_ORNAMENT_BREAK = regex.compile(rf"(?<=\p{{L}}\s\p{{L}}{{2,20}}\s?){ORNAMENT}(?=\s\p{{Lu}})")
+_QUOTES = '"“”„«»'
 _WORD_TOUCHING = regex.compile(r"[-/]?[\p{L}\d]")
 
 
@@ -44,8 +45,9 @@ class MaskedSentence:
     def hints(self) -> Hints:
         return {character: slot.hint for character, slot in self.slots.items() if slot.hint}
 
-    def unmask(self, translation: str) -> Parts:
-        if translation == self.text:
+    def unmask(self, outcome: Outcome) -> Parts:
+        translation = outcome.text
+        if translation == self.text and outcome.problems and not outcome.translated:
             return self.source
         first, *rest = SLOT.split(translation)
         parts: list[str | Markup] = [first]
@@ -88,15 +90,15 @@ class Layout:
             position = end
         self._gaps.append(_gap(text[position:], slots))
 
-    def rebuild(self, translations: Sequence[str]) -> Parts:
+    def rebuild(self, outcomes: Sequence[Outcome]) -> Parts:
         """The passage, with one masked translation in the place of each sentence."""
-        if not self._has_terms and list(translations) == [sentence.text for sentence in self.sentences]:
+        if not self._has_terms and [each.text for each in outcomes] == [each.text for each in self.sentences]:
             return self._parts
         parts = list(self._gaps[0])
-        for index, (sentence, translation) in enumerate(zip(self.sentences, translations, strict=True)):
+        for index, (sentence, outcome) in enumerate(zip(self.sentences, outcomes, strict=True)):
             if index and self._spaces_needed and not plain_text(self._gaps[index]):
                 parts.append(" ")
-            parts += [*sentence.unmask(translation), *self._gaps[index + 1]]
+            parts += [*sentence.unmask(outcome), *self._gaps[index + 1]]
         return _joined([self._outer[0], *_unwrapped(parts), self._outer[1]])
 
 
@@ -150,7 +152,9 @@ def _bounded(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
 def _core(text: str, language: str) -> tuple[int, int]:
     """The sentence itself, without the bullets, ornaments, stray quotes and whole pairs round it."""
     start = _LEAD.match(text).end()
-    if (item := _ITEM_NUMBER.match(text, start)) and not (language in DOTTED_ORDINALS and _DAY.match(text, start)):
+    if (item := _ITEM_NUMBER.match(text, start)) and not (
+        language in DOTTED_ORDINALS and _DAY.match(text, start)
+    ):
         start = _LEAD.match(text, item.end()).end()
     end = _TRAIL.match(text, start).start()
     if start < end and _is_stray(text[start], text[start:end]):
@@ -198,4 +202,6 @@ def _numbered(text: str, remaining: Iterator[Slot], line: int) -> MaskedSentence
         return character
 
     numbered = SLOT.sub(number, text).replace("\n", " ")
-    return MaskedSentence(numbered, slots, _unwrapped(interleave(text, (slot.source for slot in slots.values()))), line)
+    return MaskedSentence(
+        numbered, slots, _unwrapped(interleave(text, (slot.source for slot in slots.values()))), line
+    )

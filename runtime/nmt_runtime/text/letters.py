@@ -59,5 +59,9 @@ def _from_source(damaged: str, source: str) -> str:
     if len(damaged.replace(UNKNOWN_MARK, "")) < 2:
         return damaged
     shape = r"\w{1,2}".join(map(regex.escape, damaged.split(UNKNOWN_MARK)))
-    names = {word for word in regex.findall(rf"\b{shape}\b", source) if word[0].isupper()}
+    names = {
+        word
+        for word in regex.compile(rf"\b{shape}\b", cache_pattern=False).findall(source)
+        if word[0].isupper()
+    }
     return names.pop() if len(names) == 1 else damaged

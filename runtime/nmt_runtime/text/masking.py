@@ -8,7 +8,7 @@ import regex
 from nmt_runtime.passage import Markup, Parts, plain_text
 from nmt_runtime.text import patterns
 from nmt_runtime.text.glossary import Glossary
-from nmt_runtime.text.slots import ATOMS, CLOSES, COUNT, MARKERS, OPENS, SLOT, SLOTS, atom, closing, opening
+from nmt_runtime.text.slots import ATOMS, CLOSES, COUNT, MARKERS, OPENS, SLOT, atom, closing, opening
 from nmt_runtime.text.writing import has_prose
 
 # Within a whole passage, a slot's character gives only its role. Slots are numbered sentence by sentence.
@@ -20,8 +20,15 @@ _SPACE_INSIDE_PAIR = regex.compile(
     rf"(?<![{OPENS}])([{OPENS}]++)(\s++)|(?<!\s)(\s++)([{CLOSES}]++)",
 )
 # A figure that stands alone in a pair is left to the model, which writes it the target language's way.
-_WORDLESS_PAIR = regex.compile(rf"(?!(?<![^\s(]){OPEN}+\p{{Sc}}?\d[\d.,%]*+{CLOSE}){OPEN}(?:[^\p{{L}}{MARKERS}]|(?R))*+{CLOSE}")
-_FORMULA = regex.compile(rf"(?<![\p{{Latin}}\d{MARKERS}])[\p{{Latin}}\d]{{1,2}}(?:{OPEN}[\w+-]{{1,3}}{CLOSE}[\p{{Lu}}\d]{{0,3}})++(?!\w)")
+_WORDLESS_PAIR = regex.compile(
+    rf"(?!(?<![^\s(]){OPEN}+\p{{Sc}}?\d[\d.,%]*+{CLOSE}){OPEN}(?:[^\p{{L}}{MARKERS}]|(?R))*+{CLOSE}"
+)
+_FORMULA = regex.compile(
+    rf"(?<![\p{{Latin}}\d{MARKERS}])[\p{{Latin}}\d]{{1,2}}(?:{OPEN}[\w+-]{{1,3}}{CLOSE}[\p{{Lu}}\d]{{0,3}})++(?!\w)"
+)
+_SINGULAR = regex.compile(
+    r"(?!\s(?:\w+\s){0,2}(?:\w+[^\Wsui]s|people|children|men|women|feet|more|of|out)\b)\s\p{Ll}"
+)
 _ATOM_RUN = regex.compile(
     rf"{THING}(?:,\s{THING}){{2,}}+|[{ATOMS}](?:[-/:.=_@#+*×x]{{0,3}}{THING})++"
     rf"|{ORNAMENT}(?:\s?{ORNAMENT})++"
@@ -92,15 +99,26 @@ def mask(parts: Parts, glossary: Glossary | None, language: str) -> Masked:
         masked = masked.hide(_things(patterns.IDENTIFIER, masked.text))
     if patterns.ORNAMENT_SIGN.search(masked.text):
         masked = masked.hide(_emphasis(masked.text))
-        masked = masked.hide((*match.span(), Slot(ORNAMENT)) for match in patterns.ORNAMENT.finditer(masked.text))
-    return _tidy(masked) if masked.slots else masked
+        masked = masked.hide(
+            (*match.span(), Slot(ORNAMENT)) for match in patterns.ORNAMENT.finditer(masked.text)
+        )
+    if not masked.slots:
+        return masked
+    return _tidy(_singulars(masked) if language == "en" else masked)
 
 
 def _flatten(parts: Parts) -> Masked:
     text, slots = [], []
     for part in parts:
         if isinstance(part, Markup):
-            slots.append(Slot(_ROLES[part.kind], (part,), (part,), COUNT if patterns.COUNTING.fullmatch(part.raw) else ""))
+            slots.append(
+                Slot(
+                    _ROLES[part.kind],
+                    (part,),
+                    (part,),
+                    COUNT if patterns.COUNTING.fullmatch(part.raw) else "",
+                )
+            )
             text.append(slots[-1].role)
         else:
             slots += [Slot(ORNAMENT, (private,), (private,)) for private in SLOT.findall(part)]
@@ -117,7 +135,9 @@ def _opaque(text: str) -> Iterator[Edit]:
 
 
 def _term(written: str, term: str | None) -> Slot:
-    return Slot(THING, result=(term,) if term else (), hint=" ".join((term or written).split()), is_term=bool(term))
+    return Slot(
+        THING, result=(term,) if term else (), hint=" ".join((term or written).split()), is_term=bool(term)
+    )
 
 
 def _things(pattern: regex.Pattern[str], text: str) -> Iterator[Edit]:
@@ -128,7 +148,6 @@ def _things(pattern: regex.Pattern[str], text: str) -> Iterator[Edit]:
 
 
 def _emphasis(text: str) -> Iterator[Edit]:
-    """Stars and underscores typed round words."""
     for match in patterns.EMPHASIS.finditer(text):
         if has_prose(match["words"]) and OPEN not in match["words"] and CLOSE not in match["words"]:
             yield match.start(), match.start("words"), Slot(OPEN)
@@ -144,7 +163,10 @@ def _pair_tags(masked: Masked) -> Masked:
             waiting.append([])
         elif slot.role == CLOSE:
             waiting.pop()
-        elif (tag := patterns.TAG.fullmatch(plain_text(slot.source))) and tag["name"].lower() not in ("br", "img"):
+        elif (tag := patterns.TAG.fullmatch(plain_text(slot.source))) and tag["name"].lower() not in (
+            "br",
+            "img",
+        ):
             if not tag["closes"]:
                 waiting[-1].append((tag["name"], index))
             elif waiting[-1] and waiting[-1][-1][0] == tag["name"]:
@@ -152,6 +174,15 @@ def _pair_tags(masked: Masked) -> Masked:
                 slots[opened], slots[index] = replace(slots[opened], role=OPEN), replace(slot, role=CLOSE)
     roles = iter(slots)
     return Masked(SLOT.sub(lambda _: next(roles).role, masked.text), tuple(slots))
+
+
+def _singulars(masked: Masked) -> Masked:
+    """A count before a singular noun is shown as 1, or a model would make the noun plural."""
+    slots = (
+        replace(slot, hint="1") if slot.hint == COUNT and _SINGULAR.match(masked.text, place.end()) else slot
+        for slot, place in zip(masked.slots, SLOT.finditer(masked.text), strict=True)
+    )
+    return Masked(masked.text, tuple(slots))
 
 
 def _tidy(masked: Masked) -> Masked:

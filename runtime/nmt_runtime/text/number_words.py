@@ -30,16 +30,19 @@ _SCALES = {
     "nl": {12: "biljoen", 9: "miljard", 6: "miljoen", 3: "duizend", 2: "honderd"},
     "ru": {12: r"триллион\w*|трлн", 9: r"миллиард\w*|млрд", 6: r"миллион\w*|млн", 3: r"тыс\w*"},
 }  # fmt: skip
-_MONTHS = "January February March April May June July August September October November December".split()
+_MONTHS = ["January", "February", "March", "April", "May", "June", "July", "August", "September", "October", "November", "December"]
 # Words that other languages may fairly turn into figures.
 _LOOSE_WORDS = {
     "en": {"a": 1, "an": 1, "once": 1, "single": 1, "twice": 2, "both": 2, "double": 2, "couple": 2, "triple": 3,
-           "decade": 10, "dozen": 12, "noon": 12, "midnight": 12, "fortnight": 14, "quarter": 15, "half": 30}
+           "decade": 10, "dozen": 12, "noon": 12, "midnight": 12, "fortnight": 14, "quarter": 15, "half": 30,
+           "twenties": 20, "thirties": 30, "forties": 40, "fifties": 50, "sixties": 60, "seventies": 70,
+           "eighties": 80, "nineties": 90}
     | {name.lower(): number for number, month in enumerate(_MONTHS, 1) for name in (month, month[:3])},
     "de": {"beide": 2, "doppel": 2, "dutzend": 12, "viertel": 15, "halb": 30, "jahrzehnt": 10},
     "fr": {"second": 2, "dizaine": 10, "douzaine": 12, "midi": 12, "minuit": 12, "quart": 15, "demi": 30},
-    "hi": {"दोनों": 2, "पांच": 5, "छः": 6, "छे": 6, "पंद्रह": 15, "दशक": 10, "दर्जन": 12},
-    "ko": {"첫": 1, "하루": 1, "이틀": 2, "사흘": 3, "나흘": 4, "열흘": 10, "반": 30, "스무": 20},
+    "hi": {"दोनों": 2, "पांच": 5, "छः": 6, "छे": 6, "पंद्रह": 15, "दशक": 10, "दर्जन": 12,
+           "साढ़े": 30, "आधा": 30, "आधे": 30, "सवा": 15, "प्रथम": 1, "द्वितीय": 2, "तृतीय": 3},
+    "ko": {"첫": 1, "하루": 1, "이틀": 2, "사흘": 3, "나흘": 4, "열흘": 10, "반": 30, "반에": 30, "반이": 30, "스무": 20},
 }  # fmt: skip
 _KOREAN_COUNTER = regex.compile("[개명번시살마월년일분초주달층원배권잔장대째만천백억]|\\b")
 _WORD_START = regex.compile(r"(?<![\w'’])\p{L}|(?<=['’])\p{L}{2}|\p{Han}")
@@ -111,7 +114,8 @@ def spelled_numbers(text: str, language: str) -> Iterator[frozenset[Decimal]]:
         readings, end = _phrase_at(text, start.start(), language)
         position = max(end, start.start() + 1)
         if readings and _ends_well(text, start.start(), end, language):
-            yield frozenset(readings)
+            half_before = language == "de" and text.endswith("halb ", 0, start.start())  # "halb drei" is 2:30
+            yield frozenset(each - half_before for each in readings)
 
 
 def _phrase_at(text: str, position: int, language: str) -> tuple[set[Decimal], int]:

@@ -27,7 +27,9 @@ _HALF_DAY = regex.compile(
 _RANGE = regex.compile(r"\s?(?:[-–~]|\p{L}{1,4}\s)\s?\p{Sc}?")
 _DECADE = regex.compile(r"['’]?s\b|er|년대|\sके दशक")
 _NEGATIVE = regex.compile(r"(?<=^|[\s(=:])(?<!\d\s)[-−]\p{Sc}?\d")
-_BELOW_ZERO = regex.compile(r"(?<!\w)[-−–]\s?\p{Sc}?\d|minus|moins|menos|below|unter null|영하|마이너스|माइनस|शून्य से", regex.I)
+_BELOW_ZERO = regex.compile(
+    r"(?<!\w)[-−–]\s?\p{Sc}?\d|minus|moins|menos|below|unter null|영하|마이너스|माइनस|शून्य से", regex.I
+)
 _LABEL = regex.compile(r"(?r)(?:\p{Lu}\w+|version|section|chapter|figure|table|release|§)\s")
 _MEASURE = regex.compile(r"\s?(?:%|per ?cent|\p{Sc})")
 
@@ -59,8 +61,9 @@ def _readings(digits: str, *, on_clock: bool) -> Readings:
 
 def amounts(text: str, language: str) -> list[Amount]:
     found, position = [], 0
-    while match := FIGURE.search(text, position):
-        figure = _DIGIT.sub(lambda digit: str(unicodedata.digit(digit[0])), match[0])
+    while digit := _DIGIT.search(text, position):
+        match = FIGURE.search(text, max(digit.start() - 1, position))
+        figure = _DIGIT.sub(lambda each: str(unicodedata.digit(each[0])), match[0])
         on_clock = _HALF_DAY.match(text, match.end()) is not None
         value, position = _value(figure, language), match.end()
         readings, pieces = set[Decimal | str](), tuple[Readings, ...]()
@@ -69,7 +72,10 @@ def amounts(text: str, language: str) -> list[Amount]:
         elif value is None or _COMPOUND.fullmatch(figure):
             first, *rest = _DIGITS.findall(figure)
             rest = [] if rest == ["00"] else rest
-            pieces = (_readings(first, on_clock=on_clock), *(_readings(each, on_clock=False) for each in rest))
+            pieces = (
+                _readings(first, on_clock=on_clock),
+                *(_readings(each, on_clock=False) for each in rest),
+            )
         if value is not None:
             scaled, position = _scaled(value, text, position, language)
             readings = scaled if scaled and value not in scaled else scaled | (readings or {value})
@@ -80,7 +86,9 @@ def amounts(text: str, language: str) -> list[Amount]:
 def _short_year(figure: str, match: regex.Match[str]) -> set[Decimal]:
     """The 90s are the 1990s, and 2013-14 ends in 2014."""
     before = match.string[max(match.start() - 5, 0) : match.start()]
-    if len(figure) == 2 and (_DECADE.match(match.string, match.end()) or regex.search(r"\d{4}[-–/]$|['’]$", before)):
+    if len(figure) == 2 and (
+        _DECADE.match(match.string, match.end()) or regex.search(r"\d{4}[-–/]$|['’]$", before)
+    ):
         return {Decimal("19" + figure), Decimal("20" + figure)}
     if len(figure) == 4 and _DECADE.match(match.string, match.end()):
         return {Decimal(figure[2:])}
@@ -94,12 +102,20 @@ def _scaled(value: Decimal, text: str, position: int, language: str) -> tuple[se
         multiply(terms, scale[0])
         position = scale[1]
         more = FIGURE.match(text, position + text.startswith(" ", position))
-        if more and language in {*ATTACHING, "hi"} and (rest := _value(more[0], language)) and rest < scale[0]:
+        if (
+            more
+            and language in {*ATTACHING, "hi"}
+            and (rest := _value(more[0], language))
+            and rest < scale[0]
+        ):
             terms.append(rest)
             position = more.end()
     if position > start:
         may_be_a_unit = len(text[start:position].strip()) == 1  # "5m", or the particle in "5만"
-        return {sum(terms, Decimal()), *([value] if may_be_a_unit and text[position - 1] not in "만억천백万亿億" else [])}, position
+        return {
+            sum(terms, Decimal()),
+            *([value] if may_be_a_unit and text[position - 1] not in "만억천백万亿億" else []),
+        }, position
     # In "2 to 3 million" the multiplier serves both.
     joint = _RANGE.match(text, position)
     upper = joint and FIGURE.match(text, joint.end())
@@ -139,6 +155,7 @@ class NumberCheck:
     def __init__(self, text: str, source: str, target: str) -> None:
         self._text, self._source, self._target = text, source, target
         self.amounts = amounts(text, source)
+        self._negatives = len(_NEGATIVE.findall(text)) if self.amounts else 0
 
     def mend(self, output: str) -> str:
         """Put right a figure that has the source's digits but the wrong marks between them."""
@@ -156,7 +173,11 @@ class NumberCheck:
             return None
         if self._is_label(ours):
             return ours.figure
-        honest = any(each.readings & theirs.readings for each in self.amounts) or (ours.pieces and ":" in theirs.figure)
+        if ours.figure == theirs.figure and "," in ours.figure and "." in ours.figure:
+            return localise(ours.figure, self._source, self._target)
+        honest = any(each.readings & theirs.readings for each in self.amounts) or (
+            ours.pieces and ":" in theirs.figure
+        )
         return None if honest else localise(ours.figure, self._source, self._target)
 
     def _is_label(self, amount: Amount) -> bool:
@@ -174,7 +195,7 @@ class NumberCheck:
         lost, added = _unmatched((each.readings for each in self.amounts), (each.readings for each in found))
         if lost or added:
             lost, added = self._unexplained(lost, added, found, output)
-        if lost or added or len(_NEGATIVE.findall(self._text)) > len(_BELOW_ZERO.findall(output)):
+        if lost or added or (self._negatives and self._negatives > len(_BELOW_ZERO.findall(output))):
             return True
         return self._words_changed(output)
 
@@ -200,7 +221,9 @@ class NumberCheck:
         theirs = ours and _cardinals(output, self._target)
         if not theirs or ours == theirs:
             return False
-        return bool(ours - _all_values(output, self._target) and theirs - _all_values(self._text, self._source))
+        return bool(
+            ours - _all_values(output, self._target) and theirs - _all_values(self._text, self._source)
+        )
 
 
 def _significant(found: list[Amount]) -> Iterator[Readings]:
@@ -212,7 +235,7 @@ def _significant(found: list[Amount]) -> Iterator[Readings]:
 
 def _cardinals(text: str, language: str) -> set[Decimal]:
     words = lexicon(language).cardinals
-    return {Decimal(words[word]) for word in WORD.findall(text.lower()) if word in words}
+    return {Decimal(words[word]) for word in words.keys() & WORD.findall(text.lower())}
 
 
 def _all_values(text: str, language: str) -> set[Decimal | str]:

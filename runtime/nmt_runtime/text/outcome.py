@@ -35,7 +35,9 @@ class Outcome:
 def mean_score(outcomes: Iterable[Outcome]) -> float:
     """Weighted by length, over those that a model saw."""
     scored = [each for each in outcomes if each.score]
-    return sum(each.score * len(each.text) for each in scored) / max(sum(len(each.text) for each in scored), 1)
+    return sum(each.score * len(each.text) for each in scored) / max(
+        sum(len(each.text) for each in scored), 1
+    )
 
 
 def joined(pieces: Sequence[Outcome]) -> Outcome:

@@ -5,7 +5,7 @@ Every repeat is bounded or can begin only at the start of a token, so a search t
 
 import regex
 
-from nmt_runtime.text.slots import SLOTS
+from nmt_runtime.text.slots import MARKERS, SLOTS
 
 # Latin letters only, since a Korean particle or a Chinese word may touch what is protected.
 _START = r"(?<![\p{Latin}\d_])"
@@ -19,7 +19,7 @@ _URL = rf"""
                | (?<![.@-]) (?:[a-z0-9-]++\.){{1,8}} [a-z]{{2,12}} (?::\d+)? /(?=\w) )
     (?: {_URL_CHARACTER} | \((?:{_URL_CHARACTER})*+\) | \[(?:{_URL_CHARACTER})*+\] )+ (?<![.,;:!?'’*])
 """
-_EMAIL = rf"(?<![\p{{Latin}}\d_.+%'-]) [\p{{Latin}}\d_][\p{{Latin}}\d_.+%'-]*+ @ [\p{{Latin}}\d-]++ (?:\.[\p{{Latin}}\d-]++)*"
+_EMAIL = r"(?<![\p{Latin}\d_.+%'-]) [\p{Latin}\d_][\p{Latin}\d_.+%'-]*+ @ [\p{Latin}\d-]++ (?:\.[\p{Latin}\d-]++)*"
 _SEGMENT = rf"(?:(?!{_PARTICLE})[\w.@%+~*$-])++"
 _PATH = rf"""
     (?<![\w/\\.~*<>)\]{SLOTS}-]) (?:
@@ -55,7 +55,9 @@ _CODE = rf"""
 OPAQUE = regex.compile(
     rf"(?P<address> {_URL} | {_EMAIL} ) | (?P<path> {_PATH} ) | {_PLACEHOLDER} | {_CODE}", regex.VERBOSE
 )
-OPAQUE_SIGN = regex.compile(r"[/\\@%{<\[$`&#\x00-\x08\x0e-\x1f\x7f\u2066-\u2069⁇]|www\.|:\w|(?<!\w)-[\w-]|\S{80}")
+OPAQUE_SIGN = regex.compile(
+    r"[/\\@%{<\[$`&#\x00-\x08\x0e-\x1f\x7f\u2066-\u2069⁇]|www\.|:\w|(?<!\w)-[\w-]|\S{80}"
+)
 COUNTING = regex.compile(
     r"%[^A-Za-z(]*(?:\(\w+\))?[\d.]*l*[diuf]|#"
     r"|[$%]?[{(]*\s?(?:n|num|number|total|amount|\w*count|num_\w+)(?:[,:].*|\s?[})]*s?)",
@@ -79,7 +81,7 @@ IDENTIFIER = regex.compile(
       | (?: [A-Za-z]++ | \d++(?!h\d\d\b)[A-Za-z]++ ) [0-9][A-Za-z0-9]*+ (?: [.-][0-9][A-Za-z0-9]*+ )*
       | [0-9]{{1,3}} (?: \.[0-9]{{1,3}} ){{3}} (?: :[0-9]++ )?
       | (?! \d{{1,3}}(?:\.\d{{3}})+\b | \d\d?\.\d\d?\.\d{{4}} | \d\d\.\d\d\.\d\d\b ) [0-9]++ (?: \.[0-9]++ ){{2,}}
-      | (?<!-) [0-9]++ (?: -[0-9]++ ){{2,}} | \+[0-9]{{1,3}} (?: [\ -][0-9]{{2,}}+ ){{2,}}
+      | (?<![/-]) [0-9]++ (?: [/-][0-9]++ ){{2,}} | \+[0-9]{{1,3}} (?: [\ -][0-9]{{2,}}+ ){{2,}}
     ) {_END}
     """,
     regex.VERBOSE,
@@ -98,6 +100,11 @@ ORNAMENT = regex.compile(rf"{_FACE} | (?:{_PICTURE})++ (?:\ (?:{_PICTURE})++)*",
 ORNAMENT_SIGN = regex.compile(r"[^\p{Latin}\d\s,.'\"?!()-]|[xX]D|[oOT]\.[oOT]")
 
 TAG = regex.compile(r"<(?P<closes>/)?(?P<name>[\w:.-]++)[^<>]*+(?<!/)>")
+# Stars, underscores or square brackets typed round words, with a link's address if one follows.
 EMPHASIS = regex.compile(
-    r"(?<![\w*~])(?P<mark>\*{1,3}|_{1,2}|~~)(?=[^\s*_~])(?P<words>[^*_~]{1,300}+)(?<!\s)(?P=mark)(?![\p{Latin}\d*~])"
+    rf"""
+    (?<![\w*~]) (?P<mark>\*{{1,3}}|_{{1,2}}|~~) (?!\s) (?P<words>[^*_~]{{1,300}}+) (?<!\s) (?P=mark) (?![\p{{Latin}}\d*~])
+  | \[ (?P<words>[^\[\]]{{1,300}}+) \] (?: \( [^\s(){MARKERS}]{{1,300}}+ \) )?
+    """,
+    regex.VERBOSE,
 )

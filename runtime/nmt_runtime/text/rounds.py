@@ -56,17 +56,21 @@ def run(
     model: "Model",
     direction: Direction,
     search: SearchOptions,
-    memo: Memo | None = None,
-    on_progress: Callable[[float], None] = lambda share: None,
+    memo: Memo | None,
+    on_progress: Callable[[float], None],
 ) -> Result:
     """Finish the work. Every round but the first reads the whole beam. Progress goes from 0 to 1."""
     width = max(search.beam_size, RETRY_BEAM)
     try:
         inputs = next(work)
-        answers = _ask(inputs, model, direction, search, memo, lambda share: on_progress(share * _FIRST_ROUND_SHARE))
+        answers = _ask(
+            inputs, model, direction, search, memo, lambda share: on_progress(share * _FIRST_ROUND_SHARE)
+        )
         wide = replace(search, beam_size=width, n_best=width)
         while True:
-            answers = _ask(work.send(answers), model, direction, wide, memo, lambda share: None)
+            answers = _ask(
+                work.send(answers), model, direction, wide, memo, lambda _: on_progress(_FIRST_ROUND_SHARE)
+            )
     except StopIteration as stop:
         on_progress(1.0)
         result: Result = stop.value

@@ -21,18 +21,16 @@ _ABBREVIATIONS = {
     "es": "sr sra srta dr dra ud uds pág núm aprox",
 }
 _ABBREVIATED = {language: frozenset(words.split()) for language, words in _ABBREVIATIONS.items()}
-_BEFORE_A_FIGURE = frozenset("art no nos min max p para sec".split())
+_BEFORE_A_FIGURE = frozenset(["Art", "art", "No", "Nos", "min", "max", "p", "para", "Sec", "sec"])
 # After "20." in German, these begin a sentence, and any other word is what the ordinal counts.
 _GERMAN_OPENERS = frozenset(
-    "Aber Alle Als Also Am An Auch Auf Aus Bei Bis Bitte Da Dabei Daher Damit Danach Dann Das Dazu Dem Den "
-    "Denn Der Deshalb Die Dies Diese Dieser Dieses Doch Dort Du Ein Eine Er Es Für Heute Hier Ich Ihr Im In "
-    "Jetzt Man Mein Meine Mit Nach Nun Nur Sein Seine Seit Sie So Und Von Vor Was Wenn Wer Wie Wir Wo Zum".split()
+    ["Aber", "Alle", "Als", "Also", "Am", "An", "Auch", "Auf", "Aus", "Bei", "Bis", "Bitte", "Da", "Dabei", "Daher", "Damit", "Danach", "Dann", "Das", "Dazu", "Dem", "Den", "Denn", "Der", "Deshalb", "Die", "Dies", "Diese", "Dieser", "Dieses", "Doch", "Dort", "Du", "Ein", "Eine", "Er", "Es", "Für", "Heute", "Hier", "Ich", "Ihr", "Im", "In", "Jetzt", "Man", "Mein", "Meine", "Mit", "Nach", "Nun", "Nur", "Sein", "Seine", "Seit", "Sie", "So", "Und", "Von", "Vor", "Was", "Wenn", "Wer", "Wie", "Wir", "Wo", "Zum"]
 )
 
 _CLOSERS = rf"""(?:["'”’“»«)\]」』）{CLOSES}]|\s[»›](?!\w))*+"""
 _STOP = regex.compile(
     rf"""(?<![.!?…])(?P<stop>[.!?…]++)(?P<closers>{_CLOSERS})(?:[{SLOTS}]*+(?=\s)|(?<=\p{{Hangul}}.)(?=\p{{Hangul}})|[{ATOMS}]++(?=\p{{Lu}}))
-      | (?P<sure>(?:[।॥。！？؟۔։።]|(?<=\p{{Devanagari}}\ ?)\|(?!\S))++{_CLOSERS} | [\t\v\f\x85\u2028\u2029]++ | \ {{3,}}+)""",
+      | (?P<sure>(?:[।॥。！？؟۔։።]|(?<=\p{{Devanagari}}\ ?)\|(?!\S))++{_CLOSERS} | [\t\v\f\x85\u2028\u2029]++ | \ {{3,}}+ | \s(?=[|·•]\s))""",
     regex.VERBOSE,
 )
 _LAST_WORD = regex.compile(rf"(?r)[\w.{ATOMS}]{{0,30}}")
@@ -47,9 +45,15 @@ _CONJUNCTIONS = (
 _CUTS = (
     regex.compile(r"(?<=[.!?…;:]['\"”’]?)\s+|(?<=[；：])|\s[-–—]+\s|—"),
     regex.compile(r"(?<=,['\"”’]?)\s+|(?<=[，、،])\s*"),
-    regex.compile(r"\s+(?=(?:\L<words>)\s)|(?<=\p{Hangul}(?:고|며|지만|는데|면서))\s+", words=_CONJUNCTIONS.split()),
+    regex.compile(
+        r"\s+(?=(?:\L<words>)\s)|(?<=\p{Hangul}(?:고|며|지만|는데|면서))\s+", words=_CONJUNCTIONS.split()
+    ),
 )
-_ANY_CUTS = (regex.compile(rf"(?<!\d)\s+|(?<=[{IDEOGRAPHS}])"), regex.compile(r"\s+"), regex.compile(r"(?=\P{M})"))
+_ANY_CUTS = (
+    regex.compile(rf"(?<!\d)\s+|(?<=[{IDEOGRAPHS}])"),
+    regex.compile(r"\s+"),
+    regex.compile(r"(?=\P{M})"),
+)
 
 
 def sentence_ends(text: str, language: str) -> Iterator[int]:
@@ -77,17 +81,19 @@ def _ends_sentence(match: regex.Match[str], language: str) -> bool:
 
 
 def _is_full_stop(before: str, after: str, language: str) -> bool:
-    if is_abbreviation(before, language) or (before.lower() in _BEFORE_A_FIGURE and after[0].isdigit()):
+    if is_abbreviation(before, language) or (before in _BEFORE_A_FIGURE and after[0].isdigit()):
         return False
     if language in DOTTED_ORDINALS and regex.fullmatch(r"(?:\d\d?\.)?\d{1,3}|[IVX]+", before):
         return after in _GERMAN_OPENERS
-    if not before or ATOM.match(before[-1]) or before.isdigit():
+    if not before or ATOM.match(before[-1]) or before.isdigit() or (before, language) == ("I", "en"):
         return True
     return len(sentencex.segment(language, f"so {before}. {ATOM.sub('Name', after)} so")) > 1
 
 
 def is_abbreviation(word: str, language: str) -> bool:
-    return word.lower().rpartition(".")[2] in (known := _ABBREVIATED.get(language, ())) or word.lower() in known
+    return (
+        word.lower().rpartition(".")[2] in (known := _ABBREVIATED.get(language, ())) or word.lower() in known
+    )
 
 
 def clause_cut(text: str) -> tuple[int, int] | None:
@@ -103,6 +109,8 @@ def any_cut(text: str) -> tuple[int, int]:
 def _middlemost(text: str, kinds: tuple[regex.Pattern[str], ...], margin: int) -> tuple[int, int] | None:
     for kind in kinds:
         cuts = [cut.span() for cut in kind.finditer(text) if margin <= cut.start() <= len(text) - margin]
+        if kinds is _CUTS:  # never inside brackets
+            cuts = [cut for cut in cuts if text.count("(", 0, cut[0]) <= text.count(")", 0, cut[0])]
         if cuts:
             return min(cuts, key=lambda cut: abs(2 * cut[0] - len(text)))
     return None

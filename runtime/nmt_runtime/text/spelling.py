@@ -1,5 +1,6 @@
 """Fits text to the characters that one model can read and write."""
 
+import string
 import unicodedata
 from functools import cached_property
 
@@ -27,8 +28,11 @@ _BASE_LETTERS = str.maketrans(
 )
 _NATIVE_CAPITALS = {"de": "ÄÖÜ", "fr": "ÀÂÇÈÊÔŒ", "ro": "ĂÂȘȚŞŢ", "es": "ÁÍÓÚÑ", "it": "ÀÈ", "pt": "ÀÁÓÚ"}
 # Inside words these only guide typesetting, and SentencePiece would read some as spaces.
-_INVISIBLE = regex.compile(r"[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]|(?<=\p{Devanagari})[\u200c\u200d]")
+_INVISIBLE = regex.compile(
+    r"[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]|(?<=\p{Devanagari})[\u200c\u200d]"
+)
 _ACCENT_AS_APOSTROPHE = regex.compile(r"(?<=\p{L})[´`](?=\p{Ll}{1,2}\b)")
+_BAR_AS_DANDA = regex.compile(r"(?<=\p{Devanagari}) ?\|$")
 _TILDE_RANGE = regex.compile(r"(?<=\d\p{Hangul}{0,2})[~～](?=\d)")
 # SentencePiece would quietly turn "10²" into "102", and "™" into "TM".
 _FLATTENED = r"\p{No}\p{Nl}™℠№℃℉ªº\u02b0-\u02b8\u2071\u207a-\u207f\u208a-\u209c\U0001d400-\U0001d7ff"
@@ -42,13 +46,21 @@ _UNIT = regex.compile(
 class Alphabet:
     def __init__(self, source: Vocabulary, target: Vocabulary, direction: Direction) -> None:
         self._source, self._target, self._direction = source, target, direction
+        self._plain = frozenset(filter(self.can_read, string.printable))
         self._folds = {ord(fancy): plain for fancy, plain in _PLAINER.items() if not self.can_read(fancy)}
 
     @cached_property
     def _writable(self) -> frozenset[str]:
         ranges = self._direction.output_ranges or ((0, len(self._target)),)
         pieces = self._target.pieces
-        return frozenset("".join(pieces[i] for start, stop in ranges for i in range(start, stop) if i != self._target.unknown_id))
+        return frozenset(
+            "".join(
+                pieces[i]
+                for start, stop in ranges
+                for i in range(start, stop)
+                if i != self._target.unknown_id
+            )
+        )
 
     def can_read(self, text: str) -> bool:
         return self._source.unknown_id not in self._source.encode(text) and not _FLATTENS.search(text)
@@ -62,12 +74,12 @@ class Alphabet:
     def fold(self, text: str) -> str:
         if text.isascii() and "`" not in text and "~" not in text:
             return text
-        text = _INVISIBLE.sub("", unicodedata.normalize("NFC", text))
+        text = _BAR_AS_DANDA.sub("।", _INVISIBLE.sub("", unicodedata.normalize("NFC", text)))
         return _TILDE_RANGE.sub("-", _ACCENT_AS_APOSTROPHE.sub("'", text)).translate(self._folds)
 
     def hide_unreadable(self, text: str, hider: Hider) -> tuple[str, bool]:
         """Hide what the model cannot read. Also tells whether that took a word of the language itself."""
-        if self.can_read(SLOT.sub(" ", text)):
+        if self._plain.issuperset(text) or self.can_read(SLOT.sub(" ", text)):
             return text, False
         lost_words = []
 

@@ -15,15 +15,15 @@ from nmt_runtime.text.probes import PROBES
 from nmt_runtime.text.slots import ATOM, ATOMS, COUNT, Hints, atom
 from nmt_runtime.text.writing import ATTACHING, UNSPACED
 
-_NAMES = "Zorvak Kelmot Bruvik Tarnok Vexlin Dolmak Pirvot Nuzrak Galvok Rulzek Fendok Moltav".split()
+_NAMES = ["Zorvak", "Kelmot", "Bruvik", "Tarnok", "Vexlin", "Dolmak", "Pirvot", "Nuzrak", "Galvok", "Rulzek", "Fendok", "Moltav"]
 KINDS: dict[str, Callable[[], Iterator[str]]] = {
     "name": lambda: iter(_NAMES),
     "letters": lambda: (f"QZ{letter}" for letter in "ABCDEFGHJKLMNPRTUVWY"),
     "code": lambda: (f"X{number}" for number in count(1)),
     "bracket": lambda: (f"[{number}]" for number in count(1)),
 }
-_COUNTS = "37 42 58 63 74 86 29 91".split()
-_SINGULAR_FOLLOWS = regex.compile(r"(?! ?(?:\w+ ){0,2}(?:\w+[^\Wsui]s|people|children|men|women|more|of|out)\b) \p{Ll}")
+_COUNTS = ["37", "42", "58", "63", "74", "86", "29", "91"]
+_INSIDE_WORD = regex.compile(r"(?<=[\p{Latin}\d])[\p{Latin}\d]|(?<=\d)[.,]\d|(?<=\d[.,])\d")
 _TOUCHING = regex.compile(rf"[\p{{L}}\p{{M}}\d{ATOMS}]")
 
 
@@ -39,13 +39,12 @@ class Disguise:
         self.shown = ATOM.sub(lambda slot: self._show(slot, hints.get(slot[0], "")), text)
 
     def _is_free(self, stand_in: str) -> bool:
-        return stand_in not in self._atoms and not _whole(stand_in.lower()).search(self._taken)
+        return stand_in not in self._atoms and not list(_places(stand_in.lower(), self._taken))
 
     def _show(self, slot: regex.Match[str], hint: str) -> str:
         if hint == COUNT:
-            singular = self._source == "en" and _SINGULAR_FOLLOWS.match(self._text, slot.end())
-            hint = next(filter(self._is_free, ["1", *_COUNTS] if singular else _COUNTS), "")
-        elif hint and _whole(hint).search(self._text):
+            hint = next(filter(self._is_free, _COUNTS), "")
+        elif (hint and list(_places(hint, self._text))) or any(hint != other and hint.lower() == other.lower() for other in self._atoms):
             hint = ""
         stand_in = hint or next(self._fresh)
         self._atoms[stand_in].append(slot[0])
@@ -60,21 +59,27 @@ class Disguise:
         """Put the atoms back. One that the model lost is missing, and one that it repeated comes twice."""
         for stand_in in sorted(self._atoms, key=len, reverse=True):
             atoms = self._atoms[stand_in]
-            remaining = iter(atoms)
-            output = _whole(stand_in).sub(lambda _, rest=remaining, last=atoms[-1]: next(rest, last), output)
+            genitive = any(f"{slot}'s" in self._text.replace("’", "'") for slot in atoms)
+            for index, start in reversed(list(enumerate(_places(stand_in, output, genitive=genitive)))):
+                output = output[:start] + atoms[min(index, len(atoms) - 1)] + output[start + len(stand_in) :]
         for slot, (left, right) in self._touching.items():
             if left or right:
                 output = regex.sub(" *" * left + slot + "[ -]*" * right, slot, output)
         return output
 
 
-def _whole(stand_in: str) -> regex.Pattern[str]:
-    """Matches the stand-in unless it is part of a longer word or number."""
-    before = r"(?<![\p{Latin}\d])" if stand_in[0].isalnum() else ""
-    after = r"(?![\p{Latin}\d])" if stand_in[-1].isalnum() else ""
-    if stand_in.isdigit():
-        before, after = before + r"(?<!\d[.,])", after + r"(?![.,]\d)"
-    return regex.compile(before + regex.escape(stand_in) + after, cache_pattern=len(stand_in) < 7)
+def _places(stand_in: str, text: str, *, genitive: bool = False) -> Iterator[int]:
+    """Where the stand-in is, other than as part of a longer word or number. A long one may have changed case."""
+    if len(stand_in) > 3 and len(text.lower()) == len(text) and len(stand_in.lower()) == len(stand_in):
+        stand_in, text = stand_in.lower(), text.lower()
+    start = text.find(stand_in)
+    while start >= 0:
+        end = start + len(stand_in)
+        after = end + (genitive and text.startswith("s", end))
+        is_whole = not (_INSIDE_WORD.match(text, start) or _INSIDE_WORD.match(text, after))
+        if is_whole:
+            yield start
+        start = text.find(stand_in, end if is_whole else start + 1)
 
 
 def calibrate(folder: Path) -> None:
@@ -87,11 +92,23 @@ def calibrate(folder: Path) -> None:
 def _ranked_kinds(model: Model, direction: Direction) -> tuple[str, ...]:
     probes = PROBES.get(direction.source, PROBES["en"]).split("|")
     masked = [probe.replace("_", atom(0), 1).replace("_", atom(1)) for probe in probes]
-    trials = [(kind, text, Disguise(text, kind, {}, direction.source, direction.target)) for kind in KINDS for text in masked]
-    trials = [trial for trial in trials if len(model.source_vocabulary.encode(trial[2].shown)) <= model.token_limit(direction)]
-    answers = model.translate([disguise.shown for *_, disguise in trials], direction, SearchOptions(beam_size=1))
+    trials = [
+        (kind, text, Disguise(text, kind, {}, direction.source, direction.target))
+        for kind in KINDS
+        for text in masked
+    ]
+    trials = [
+        trial
+        for trial in trials
+        if len(model.source_vocabulary.encode(trial[2].shown)) <= model.token_limit(direction)
+    ]
+    answers = model.translate(
+        [disguise.shown for *_, disguise in trials], direction, SearchOptions(beam_size=1)
+    )
     passed = dict.fromkeys(KINDS, 0)
     for (kind, text, disguise), (best,) in zip(trials, answers, strict=True):
-        passed[kind] += best.finished and sorted(ATOM.findall(disguise.restore(best.text))) == ATOM.findall(text)
+        passed[kind] += best.finished and sorted(ATOM.findall(disguise.restore(best.text))) == ATOM.findall(
+            text
+        )
     # Ties keep the order of KINDS, in which the earlier ones disturb a sentence's grammar less.
     return tuple(sorted(filter(passed.get, KINDS), key=lambda kind: -passed[kind]))

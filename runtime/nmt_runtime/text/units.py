@@ -27,7 +27,7 @@ _MEASURES = {
     "hectare": r"he[ck]tar|हेक्टेयर|헥타르",
 }
 _UNIT = regex.compile(
-    r"(?:(?<![\p{Latin}\p{Devanagari}])|(?=\p{Sc}))(?:"
+    r"(?=\p{Sc}|(?<![\p{Latin}\p{Devanagari}])\p{L})(?:"
     + "|".join(f"(?P<{name}>{forms})" for name, forms in (_CURRENCIES | _MEASURES).items())
     + ")",
     regex.IGNORECASE,
@@ -40,11 +40,16 @@ def _units(text: str) -> set[str]:
 
 
 def units_changed(source: str, output: str, *, has_figures: bool) -> bool:
-    ours, theirs = _units(source), _units(output)
+    ours = _units(source)
+    if not (ours or has_figures or _SIGN.search(output)):
+        return False
+    theirs = _units(output)
     lost, added = ours - theirs, theirs - ours
     if lost and added:
         return True
     # Alone, a name proves little: "livre" is also a book, and "pound" a verb.
     if has_figures and lost & _units(" ".join(_SIGN.findall(source))):
         return True
-    return bool(added & _units(" ".join(_SIGN.findall(output))) or (has_figures and added & {"dollar", "euro"}))
+    return bool(
+        added & _units(" ".join(_SIGN.findall(output))) or (has_figures and added & {"dollar", "euro"})
+    )

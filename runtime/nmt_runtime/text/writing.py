@@ -24,8 +24,8 @@ _SCRIPTS = {
 UNSPACED = frozenset({"ja", "th", "zh"})
 # Particles, or the next word, follow a name with no space between.
 ATTACHING = UNSPACED | {"ko"}
-DOTTED_ORDINALS = frozenset("cs da de et fi hr hu is lv nb no pl sk sl tr".split())
-DECIMAL_COMMA = DOTTED_ORDINALS | set("bg ca el es fr id it lt nl pt ro ru sv uk vi".split())
+DOTTED_ORDINALS = frozenset(["cs", "da", "de", "et", "fi", "hr", "hu", "is", "lv", "nb", "no", "pl", "sk", "sl", "tr"])
+DECIMAL_COMMA = DOTTED_ORDINALS | set(["bg", "ca", "el", "es", "fr", "id", "it", "lt", "nl", "pt", "ro", "ru", "sv", "uk", "vi"])
 
 IDEOGRAPHS = r"\p{Han}\p{Hiragana}\p{Katakana}"  # the inside of a character class
 WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*")

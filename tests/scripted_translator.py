@@ -1,0 +1,96 @@
+"""A Translator whose model is a Python function, and a short way to write passages."""
+
+import io
+import re
+import string
+from functools import cache
+from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import patch
+
+from sentencepiece import SentencePieceTrainer
+
+from nmt_runtime import Markup, Passage, Translator
+from nmt_runtime.manifest import Direction
+from nmt_runtime.model import Candidate
+from nmt_runtime.routes import Leg, Route
+from nmt_runtime.vocabulary import Vocabulary
+
+DEVANAGARI = "".join(map(chr, range(0x901, 0x970)))
+ALPHABET = string.ascii_letters + string.digits + "!\"#$%&'()*+,-./:;=>?@[]_|€äöüÜßéè" + DEVANAGARI
+ALPHABET += "가나는다도로를무게서세에열요을이입니주파일보내"
+
+
+@cache
+def vocabulary():
+    model = io.BytesIO()
+    SentencePieceTrainer.train(
+        sentence_iterator=iter(ALPHABET), model_writer=model, model_type="char", character_coverage=1.0,
+        vocab_size=400, minloglevel=2, num_threads=1,
+    )  # fmt: skip
+    return Vocabulary.from_sentencepiece(model.getvalue())
+
+
+class ScriptedModel:
+    """Answers with `script(sentence)`: a text, or a beam of them. One that ends in "…" is unfinished."""
+
+    precision = "int8"
+
+    def __init__(self, script):
+        self.script = script
+        self.source_vocabulary = self.target_vocabulary = vocabulary()
+        self.manifest = SimpleNamespace(checksums={}, decoding=None)
+        self.rounds = []
+
+    def token_limit(self, direction):
+        return 100
+
+    def translate(self, sentences, direction, search, *, on_batch):
+        self.rounds.append(list(sentences))
+        for index, sentence in enumerate(sentences):
+            ids = vocabulary().encode(sentence)
+            assert len(ids) <= 100 and vocabulary().unknown_id not in ids, sentence
+            beam = self.script(sentence)
+            texts = [beam] if isinstance(beam, str) else beam[: search.n_best]
+            candidates = [
+                Candidate(text, (), (), -0.1 * rank, not text.endswith("…"))
+                for rank, text in enumerate(texts, 1)
+            ]
+            on_batch([index], [candidates])
+
+
+def scripted(*scripts, languages=("en", "de"), glossary=None, **direction):
+    """One script for each leg."""
+    hops = zip(languages, languages[1:], strict=False)
+    legs = [Leg("scripted", Path(), Direction(source=a, target=b, start_id=0, **direction)) for a, b in hops]
+    with patch("nmt_runtime.translator._shared_model", side_effect=map(ScriptedModel, scripts)):
+        return Translator(Route(tuple(legs)), glossary=glossary)
+
+
+def backwards(sentence):
+    """A faithful model: it spells each lower-case word backwards, and copies all else."""
+    return re.sub(r"\b[a-z]{2,}\b", lambda word: word[0][::-1], sentence)
+
+
+def passage(text, line=1):
+    """ "⟨" and "⟩" are the ends of a pair, and "◊" is an atom."""
+    parts, still_open = [], []
+    for key, piece in enumerate(filter(None, re.split("([⟨⟩◊])", text))):
+        if piece == "⟨":
+            still_open.append(key)
+        marks = {"⟨": "open", "⟩": "close", "◊": "atom"}
+        parts.append(
+            Markup(marks[piece], still_open.pop() if piece == "⟩" else key) if piece in marks else piece
+        )
+    return Passage(tuple(parts), line)
+
+
+def written(parts):
+    signs = {"open": "⟨", "close": "⟩", "atom": "◊"}
+    return "".join(part if isinstance(part, str) else signs[part.kind] for part in parts)
+
+
+def translate(translator, text):
+    """The translation in the same notation, and the kinds of its flags."""
+    (result,) = translator.translate_passages([passage(text)])
+    return written(result.parts), [flag.kind for flag in result.flags]

@@ -1,0 +1,157 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from nmt_runtime import Markup
+from nmt_runtime.passage import plain_text
+from nmt_runtime.text.layout import Layout
+from scripted_translator import backwards, passage, scripted, translate
+
+PROTECTED = (
+    [r"https://example.org/a_(b)?x=one&y={z}#top", r"www.example.org/red", r"example.org/blue-house", r"mailto:desk@example.org", r"first.last+tag@mail.example.org", r"@some_one", r"#summer", r"/usr/local/bin", r"~/.config/app", r"../up/one", r"src/main", r"docs/guide.md", r"C:\Users\me\notes.txt", r"\\server\share", r".gitignore", r"*.txt", r"report.final.pdf", r"README.md", r"`make`", r"%d", r"%s", r"%1$s", r"%-5.2f", r"%(name)s", r"%@", r"%1", r"%PATH%", r"{name}", r"{0}", r"{}", r"{{user.name}}", r"{count:>3}", r"${total}", r"#{value}", r"%{item}", r"$HOME", r"$(pwd)", r":smile:", r"<br/>", r"</s>", r"<name>", r"&nbsp;", r"--dry-run", r"--level=high", r"-v", r"snake_case", r"__init__", r"camelCase", r"HttpClient", r"os.path.join()", r"print(x)", r"std::vector", r"key=value", r"AB-1234", r"ZX81", r"0x1F", r"3fa85f64-5717-4562-b3fc-2c963f66afa6", r"v1.2.3", r"10.0.0.1", r"2031-05-17", r"C++", r"Ctrl+Shift+P", r"[12]", r"$x^2$", r"\alpha", r"😀", r"👨‍👩‍👧", r"🇮🇳", r"1️⃣", r"★★☆", r":-)", r"(^_^)", r"¯\_(ツ)_/¯", r"⁇", r"Łódź", r"東京", r"Привет", r"m²", r"½", r"₹450", r"→"]
+    + [
+        "`git commit -m`",
+        "{{ first name }}",
+        "{% if user %}",
+        r"C:\Program Files\App",
+        "\x1b[31m",
+        "\U000f0000",
+    ]
+)
+
+
+@pytest.mark.parametrize("text", PROTECTED)
+def test_protected_text_comes_back_inside_a_translated_sentence(text):
+    assert translate(scripted(backwards), f"We need {text} today, and {text}.") == (
+        f"We deen {text} yadot, dna {text}.",
+        [],
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "He and/or she paid $5 for 50% of it, e.g. at 5 p.m. on the 21st.",
+        "It's a well-known R&D centre (see below), built in the 1990s at 80 km/h.",
+        "McDonald sold 1,000,000 file(s) in the U.S. at 20 °C: 5%ige, 10% off - really.",
+        "Die LehrerInnen kamen z.B. am 12.05.2020 mit 1.000.000 Euro.",
+    ],
+)
+def test_ordinary_prose_is_not_masked(text):
+    (sentence,) = Layout(passage(text), "de" if text.startswith("Die") else "en", "fr").sentences
+    assert sentence.text == text
+
+
+@pytest.mark.parametrize(
+    "text", ["", " \n ", "***", "?!", "42", "3.14 %", "x", "https://example.org", "{a} {b}", "🎂", "◊⟨◊⟩"]
+)
+def test_text_with_nothing_to_translate_never_reaches_the_model(text):
+    translator = scripted(backwards)
+    assert translate(translator, text) == (text, [])
+    assert translator.models[0].rounds == []
+
+
+def test_typography_is_folded_for_a_model_that_lacks_it():
+    translator = scripted(backwards)
+    translate(translator, "It’s a “well‑known” soft\u00adware — cafe\u0301 naïve.")
+    assert translator.models[0].rounds == [['It\'s a "well-known" software - café naive.']]
+
+
+def test_stand_ins_avoid_the_words_of_the_sentence():
+    translator = scripted(backwards, stand_ins=("name",))
+    assert translate(translator, "Ask Zorvak about {x} now.") == ("Ask Zorvak tuoba {x} won.", [])
+    assert translator.models[0].rounds == [["Ask Zorvak about Kelmot now."]]
+
+
+def test_a_count_is_shown_as_a_number_that_agrees_with_its_noun():
+    translator = scripted(backwards)
+    translator.translate("We found {count} book.\n\nWe found %d old books.")
+    assert translator.models[0].rounds == [["We found 1 book.", "We found 37 old books."]]
+
+
+def test_what_touched_a_word_still_does():
+    assert translate(scripted(backwards), "It is {w}px wide\\nand tall")[0] == "It si {w}xp ediw\\ndna llat"
+
+
+def test_no_word_is_joined_to_an_address():
+    translator = scripted(lambda _: "Öffne die Zorvak-Seite jetzt.")
+    assert (
+        translate(translator, "Open the https://a.org page now.")[0] == "Öffne die https://a.org Seite jetzt."
+    )
+
+
+def test_a_korean_particle_is_not_part_of_an_address():
+    translator = scripted({"Zorvak를 보내 주세요.": "Please send Zorvak now."}.get, languages=("ko", "en"))
+    assert translate(translator, "https://a.org/x를 보내 주세요.") == ("Please send https://a.org/x now.", [])
+
+
+def test_a_word_that_the_model_cannot_read_is_kept_and_flagged():
+    translator = scripted(lambda _: "Please send Zorvak now.", languages=("ko", "en"))
+    assert translate(translator, "똠얌꿍 보내 주세요.") == ("Please send 똠얌꿍 now.", ["spelling"])
+
+
+def test_a_sentence_in_another_script_is_kept_and_flagged():
+    assert translate(scripted(backwards), "यह हिंदी में लिखा हुआ है।") == ("यह हिंदी में लिखा हुआ है।", ["language"])
+
+
+def test_a_native_capital_that_the_model_lacks_is_read_in_lower_case():
+    translator = scripted(lambda _: "The doctors are coming.", languages=("de", "en"))
+    translate(translator, "Die Ärzte kommen.")
+    assert translator.models[0].rounds == [["Die ärzte kommen."]]
+
+
+WORDS = st.sampled_from(
+    ["the", "house", "Anna", "runs", "STOP NOW", "12", "3.5", "and", "quickly", "Dr.", "I"]
+)
+GAPS = st.sampled_from(
+    [" ", " ", " ", " ", "", ", ", ". ", "\n", ": ", '"', " (", ") ", "**", "<b>", "</b>", "[", "]"]
+)
+PIECES = st.tuples(
+    st.one_of(WORDS, WORDS, st.just("◊"), st.sampled_from(PROTECTED), st.text(max_size=3)), GAPS
+).map("".join)
+NESTED = st.recursive(
+    PIECES.filter(lambda piece: not set(piece) & set("⟨⟩")),
+    lambda inner: st.one_of(st.lists(inner, max_size=6).map("".join), inner.map("⟨{}⟩".format)),
+    max_leaves=20,
+)
+MODELS = {
+    "faithful": backwards,
+    "reorders": lambda sentence: " ".join(reversed(backwards(sentence).split())),
+    "drops words": lambda sentence: " ".join(backwards(sentence).split()[::2]),
+    "repeats": lambda sentence: backwards(sentence) + " " + sentence,
+    "copies": lambda sentence: sentence,
+    "is silent": lambda _: "",
+    "invents": lambda _: "Zorvak sagt X1",
+}
+
+
+@settings(max_examples=250)
+@given(NESTED, st.sampled_from(list(MODELS)), st.sampled_from(["en", "de", "ko"]))
+def test_whatever_the_model_does_markup_comes_back_once_and_nested(text, model, language):
+    source = passage(text)
+    (result,) = scripted(MODELS[model], languages=(language, "fr")).translate_passages([source])
+    marks = [part for part in result.parts if isinstance(part, Markup)]
+    assert sorted(marks, key=repr) == sorted(
+        (part for part in source.parts if isinstance(part, Markup)), key=repr
+    )
+    still_open = []
+    for mark in marks:
+        if mark.kind == "open":
+            still_open.append(mark.key)
+        elif mark.kind == "close":
+            assert still_open.pop() == mark.key
+    before, after = plain_text(source.parts), plain_text(result.parts)
+    assert [each for each in after if each >= "\U000f0000"].count("\U000f0000") == before.count("\U000f0000")
+    assert max(after, default="") <= max(before + "\uffff")
+
+
+@settings(max_examples=100)
+@given(
+    st.lists(st.tuples(WORDS, st.sampled_from(PROTECTED)), min_size=1, max_size=6),
+    st.sampled_from(list(MODELS)),
+)
+def test_whatever_the_model_does_protected_text_comes_back_as_often(pairs, model):
+    text = " ".join(f"{word} went {protected}" for word, protected in pairs)
+    output, _ = translate(scripted(MODELS[model]), text)
+    for _, protected in pairs:
+        assert output.count(protected) == text.count(protected)

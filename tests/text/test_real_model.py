@@ -1,0 +1,110 @@
+"""The whole pipeline on the real t5-small."""
+
+import json
+import re
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from nmt_runtime import Glossary, Translator
+from nmt_runtime.formats.document import ReadOptions
+from nmt_runtime.formats.registry import format_for
+from nmt_runtime.manifest import read_manifest, verify_files
+from nmt_runtime.text.stand_ins import KINDS, calibrate
+from scripted_translator import passage, written
+
+# Each source, and a pattern that any good translation matches.
+CASES = {
+    "The bus has 52 seats. We have 14 boxes. The room costs 90 euros.": r"52 .*\. .*14 .*\. .*90 Euro\.",
+    "Invoice QX-20417 comes to 2,340.75 dollars.": r"QX-20417 .*2\.?340,75 Dollar",
+    "The book costs ₩9,000 and the pen costs ₹35.": r"Buch .*₩9\.000 und .*₹35",
+    "Hello {{name}}, %d books are waiting in %(room)s.": r"\{\{name\}\}, %d Bücher .*%\(room\)s",
+    "Edit ~/.config/app.toml or write to help@example.org.": r"~/\.config/app\.toml oder .*help@example\.org",
+    "The soup is hot 🍲 Please bring 3 spoons 🙏🏾": r"Suppe .*🍲 Bitte .*(3|drei) .*🙏🏾$",
+    "DO NOT FEED THE ANIMALS IN AUSTRIA": r"^[^a-z]*TIERE[^a-z]*ÖSTERREICH[^a-z]*$",
+    "Please CLOSE THE DOOR when you leave.": r"Bitte .*TÜR.* wenn",
+    "How To Clean Your Kitchen": r"Küche",
+    "Bill Gates": r"^Bill Gates$",
+    "The changes affect doctors and the oil industry.": r"Ärzte .*Öl",
+    "We flew from Reykjavík to Gdańsk with 25 m² of cloth.": r"Reykjavík nach (Gdańsk|Danzig).*25 m²",
+    "We have ⟨not⟩ sold the ⟨old⟩ house.": r"⟨alte⟩ Haus ⟨nicht⟩",
+    "Read our ⟨privacy policy⟩ and run ◊ before you continue.": r"⟨Datenschutz\w+⟩ und .*◊",
+    "It costs ⟨1,200⟩ euros a month.": r"⟨1\.200⟩ Euro",
+    "⟨O⟩nce there was a king.": r"^⟨\w⟩\w+ .*König",
+    "Water is H⟨2⟩O, as we know.": r"Wasser .*H⟨2⟩O",
+}
+
+
+@pytest.fixture(scope="module")
+def german(t5_small):
+    return Translator.load("en", "de", model=t5_small)
+
+
+@pytest.fixture(scope="module")
+def results(german):
+    return dict(zip(CASES, german.translate_passages([passage(text) for text in CASES]), strict=True))
+
+
+@pytest.mark.parametrize("text", CASES)
+def test_hard_sentences_come_through_without_a_flag(results, text):
+    assert re.search(CASES[text], written(results[text].parts))
+    assert results[text].flags == ()
+
+
+def test_a_result_depends_on_no_other_sentence_or_thread(german, results):
+    texts = list(CASES)[1::4]
+    with ThreadPoolExecutor(2) as pool:
+        alone = pool.map(lambda text: german.translate_passages([passage(text)])[0], texts)
+    assert list(alone) == [results[text] for text in texts]
+
+
+def test_french_gets_its_capital_and_the_glossary_its_term(t5_small):
+    french = Translator.load("en", "fr", model=t5_small, glossary=Glossary({"phone": "bigophone"}))
+    assert re.search("^À .*bigophone", french.translate("From now on, we use the phone."))
+
+
+def test_a_wider_beam_gives_more_alternatives(german):
+    result = german.translate_detailed("Please send {file} tomorrow.", alternatives=6, beam_size=8)
+    texts = [result.text, *(each.text for each in result.alternatives)]
+    assert len(set(texts)) == len(texts) > 4
+    assert all(text.count("{file}") == 1 for text in texts)
+
+
+def test_calibration_writes_the_kinds_that_come_through(t5_small, tmp_path):
+    folder = shutil.copytree(t5_small, tmp_path / "model")
+    calibrate(folder)
+    manifest = read_manifest(folder)
+    verify_files(folder, manifest)
+    assert all(len(each.stand_ins) > 1 and set(each.stand_ins) <= set(KINDS) for each in manifest.directions)
+
+
+def faults(case, output):
+    source = case["input"]
+    yield from (
+        f"keeps {text!r}" for text in case.get("keeps", ()) if output.count(text) != source.count(text)
+    )
+    yield from (f"has {pattern!r}" for pattern in case.get("has", ()) if not re.search(pattern, output))
+    yield from (f"lacks {pattern!r}" for pattern in case.get("lacks", ()) if re.search(pattern, output))
+    if case.get("same") and output != source:
+        yield "same"
+    if "lines" in case and len(output.splitlines()) != case["lines"]:
+        yield "lines"
+    if "max_ratio" in case and len(output) > case["max_ratio"] * len(source):
+        yield "max_ratio"
+
+
+def test_every_shared_hard_input_passes(german, shared):
+    cases = [json.loads(line) for line in (shared / "cases/hard-inputs.jsonl").read_bytes().splitlines()]
+    failures = {}
+    for case in cases:
+        options = ReadOptions(source="en", target="de", lines="--lines" in case.get("args", ()))
+        document = format_for(Path(case["file"])).read(case["input"].encode(), options)
+        output = document.render(
+            [each.parts for each in german.translate_passages(document.passages)]
+        ).decode()
+        if found := list(faults(case, output)):
+            failures[case["name"]] = (found, output)
+    assert cases
+    assert failures == {}

@@ -1,0 +1,116 @@
+import pytest
+
+from scripted_translator import backwards, passage, scripted, translate, written
+
+
+def test_the_rest_of_the_beam_is_read_when_the_best_draft_fails():
+    translator = scripted(lambda _: ["Wir haben 48 Sitze.", "Wir haben 84 Sitze."])
+    assert translate(translator, "We have 84 seats.") == ("Wir haben 84 Sitze.", [])
+
+
+def test_another_kind_of_stand_in_is_tried_in_the_calibrated_order():
+    translator = scripted(
+        lambda text: backwards(text).replace("X1", ""), stand_ins=("code", "bracket", "name")
+    )
+    assert translate(translator, "Open {file} now.") == ("Open {file} won.", [])
+    assert translator.models[0].rounds == [["Open X1 now."], ["Open [1] now."]]
+
+
+def test_a_figure_that_the_model_changes_is_hidden_and_localised():
+    translator = scripted(lambda text: backwards(text).replace("1,250.5", "125"))
+    assert translate(translator, "It weighs 1,250.5 tons.") == ("It shgiew 1.250,5 snot.", [])
+
+
+def test_a_dropped_clause_is_recovered_by_translating_the_halves():
+    translator = scripted(lambda text: backwards(text.split(",")[0]))
+    assert translate(translator, "We came home, and the children were asleep.") == (
+        "We emac emoh, dna eht nerdlihc erew peelsa.",
+        [],
+    )
+
+
+def test_when_no_stand_in_survives_the_prose_between_is_translated_and_flagged():
+    translator = scripted(lambda text: " ".join(word for word in backwards(text).split() if word.islower()))
+    assert translate(translator, "send {file} to {user} today") == (
+        "dnes {file} ot {user} yadot",
+        ["protected"],
+    )
+
+
+@pytest.mark.parametrize(
+    ("output", "kind"),
+    [
+        ("", "empty"),
+        ("Das Wasser ist…", "unfinished"),
+        ("Das ist ist ist ist", "loop"),
+        ("The water's cold.", "copied"),
+    ],
+)
+def test_a_sentence_that_cannot_be_translated_is_kept_as_written_and_flagged_with_its_line(output, kind):
+    translator = scripted(lambda text: output if "water" in text else backwards(text))
+    (result,) = translator.translate_passages([passage("We are here.\nThe ⟨water’s⟩ cold. Go home.", line=7)])
+    assert written(result.parts) == "We era ereh. The ⟨water’s⟩ cold. Go emoh."
+    assert [(flag.kind, flag.line, flag.source) for flag in result.flags] == [(kind, 8, "The water’s cold.")]
+
+
+def test_an_over_long_sentence_is_split_at_clauses():
+    text = ", ".join(f"we opened door {number}" for number in range(100, 130)) + "."
+    assert translate(scripted(backwards), text) == (backwards(text), [])
+
+
+def test_a_cut_in_mid_clause_is_flagged():
+    text = " ".join(f"door {number}" for number in range(100, 130))
+    assert translate(scripted(backwards), text) == (backwards(text), ["split"])
+
+
+def test_a_heading_gains_no_full_stop():
+    assert translate(scripted(lambda _: "Erste Schritte."), "First steps")[0] == "Erste Schritte"
+
+
+def test_retries_of_all_passages_share_a_round_and_depend_on_no_other_sentence():
+    def script(text):
+        return backwards(text).replace("Zorvak", "")
+
+    texts = [f"Open {{file}} on day {day}." for day in range(20)] + ["All is well."]
+    translator = scripted(script)
+    results = translator.translate_passages([passage(text) for text in texts])
+    assert [len(inputs) for inputs in translator.models[0].rounds] == [21, 20]
+    assert results == [scripted(script).translate_passages([passage(text)])[0] for text in texts]
+
+
+GLOSSES = {
+    "I have not bought the red car.": "Ich habe das rote Auto nicht gekauft.",
+    "not": "nicht",
+    "red": "rot",
+    "the red car": "der rote Wagen Auto",
+    "bought": "kaufte",
+    "I have": "Ich habe",
+    "It is old.": "Es ist alt.",
+    "It": "Es",
+    "car.": "Auto.",
+}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("I have ⟨not⟩ bought the ⟨red⟩ car.", "Ich habe das ⟨rote⟩ Auto ⟨nicht⟩ gekauft."),
+        ("⟨I have not bought the red car⟩.", "⟨Ich habe das rote Auto nicht gekauft⟩."),
+        ("⟨I have ⟩not bought the red car.", "⟨Ich habe⟩ das rote Auto nicht gekauft."),
+        (
+            "⟨I have not bought the ⟨red⟩ car. It⟩ is old.",
+            "⟨Ich habe das ⟨rote⟩ Auto nicht gekauft. Es⟩ ist alt.",
+        ),
+        ("I have <b>not</b> bought the *red* car.", "Ich habe das *rote* Auto <b>nicht</b> gekauft."),
+        ("I have not bought the [red](a.md) car.", "Ich habe das [rote](a.md) Auto nicht gekauft."),
+        ("I have not bought the r⟨e⟩d car.", "Ich habe das ⟨rote⟩ Auto nicht gekauft."),
+    ],
+)
+def test_pairs_follow_their_words(text, expected):
+    assert translate(scripted(GLOSSES.get), text) == (expected, [])
+
+
+def test_a_pair_whose_words_cannot_be_found_is_flagged():
+    translator = scripted(lambda text: "Wir wollen helfen." if "want" in text else "tun")
+    output, flags = translate(translator, "We ⟨do⟩ want to help.")
+    assert (output.replace("⟨", "").replace("⟩", ""), flags) == ("Wir wollen helfen.", ["markup"])
