@@ -1,7 +1,7 @@
 """Brings a checkpoint from the hub: only the files that are read, and all from one commit."""
 
 import shutil
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,8 +19,9 @@ from nmt_runtime.routes import InstallEvent, Report
 _CONFIG = "config.json"
 _CARD = "README.md"
 
-# Given a folder that holds config.json: the files that must be there beside the weights, and those that may.
-FileChoice = Callable[[Path], tuple[Sequence[str], Sequence[str]]]
+# Beside config.json and the weights: groups of files of which one is needed, and files that may be absent.
+Files = tuple[Sequence[Sequence[str]], Sequence[str]]
+FileChoice = Callable[[Path], Files]  # is given a folder that holds config.json
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +30,7 @@ class Snapshot:
     commit: str
 
 
-def _files_of_family(folder: Path) -> tuple[Sequence[str], Sequence[str]]:
+def _files_of_family(folder: Path) -> Files:
     family = family_of(folder)
     return family.files, (*family.optional_files, _CARD)
 
@@ -55,17 +56,17 @@ def fetch_snapshot(
         shutil.rmtree(stale, ignore_errors=True)
     download(config, folder, lambda _: None)
     required, optional = choose(folder)
-    files = _required(config, required)
+    files = [_one_of(config, group) for group in required]
     files += filter(None, (look_up(hub_id, name, config.commit) for name in optional))
-    _download_all([*files, *_weights(config, folder)], folder, report)
+    _download_all([*dict.fromkeys(files), *_weights(config, folder)], folder, report)
     return Snapshot(folder, config.commit)
 
 
 def fetch_checkpoint(hub_id: str, extra_files: Sequence[str] = (), report: Report = lambda _: None) -> Path:
     """A lasting folder with any model's config.json, weights and `extra_files`, to train from."""
 
-    def choose(folder: Path) -> tuple[Sequence[str], Sequence[str]]:
-        return (extra_files, ()) if extra_files else _files_of_family(folder)
+    def choose(folder: Path) -> Files:
+        return ([[name] for name in extra_files], ()) if extra_files else _files_of_family(folder)
 
     into = store.home() / "checkpoints" / store.folder_name(hub_id)
     with store.locked(hub_id):
@@ -94,25 +95,23 @@ def _is_whole(folder: Path, choose: FileChoice) -> bool:
         names = {path.name for path in folder.iterdir() if path.exists()}
         if weights := best_weight_file(names):
             shards = shard_names(folder / weights) if weights.endswith(INDEX_SUFFIX) else []
-            return names.issuperset([_CONFIG, *shards, *choose(folder)[0]])
+            return names.issuperset(shards) and all(map(names.intersection, choose(folder)[0]))
     return False
 
 
-def _required(config: RemoteFile, names: Iterable[str]) -> list[RemoteFile]:
-    files = {name: look_up(config.hub_id, name, config.commit) for name in names}
-    if missing := [name for name, file in files.items() if file is None]:
-        raise SourceError(f"the checkpoint has no {', '.join(missing)}", REFUSED)
-    return list(filter(None, files.values()))
+def _one_of(config: RemoteFile, names: Sequence[str]) -> RemoteFile:
+    for name in names:
+        if found := look_up(config.hub_id, name, config.commit):
+            return found
+    raise SourceError(f"the checkpoint has no {' or '.join(names)}", REFUSED)
 
 
 def _weights(config: RemoteFile, folder: Path) -> list[RemoteFile]:
-    for name in WEIGHT_FILES:
-        if found := look_up(config.hub_id, name, config.commit):
-            if not name.endswith(INDEX_SUFFIX):
-                return [found]
-            download(found, folder, lambda _: None)
-            return _required(config, shard_names(folder / name))
-    raise SourceError("the checkpoint has neither model.safetensors nor pytorch_model.bin", REFUSED)
+    found = _one_of(config, WEIGHT_FILES)
+    if not found.name.endswith(INDEX_SUFFIX):
+        return [found]
+    download(found, folder, lambda _: None)
+    return [_one_of(config, [name]) for name in shard_names(folder / found.name)]
 
 
 def _download_all(files: Sequence[RemoteFile], folder: Path, report: Report) -> None:

@@ -20,6 +20,7 @@ from nmt_runtime.errors import InputError, ModelError
 from nmt_runtime.files import atomic_folder
 from nmt_runtime.manifest import MANIFEST_NAME, Provenance, read_manifest, verify_files
 from nmt_runtime.routes import InstallEvent, Report
+from nmt_runtime.text.stand_ins import calibrate
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -35,7 +36,7 @@ def install_from_hub(name: str, options: InstallOptions, report: Report) -> None
     name = store.canonical_name(name)
     with _locked(name, report):
         if store.is_installed(name) and not options.force:
-            _verify_installed(name)
+            _verify_installed(name, options.pairs)
             report(InstallEvent(f"{name} is already installed."))
             return
         store.check_replaceable(store.model_folder(name), force=options.force)
@@ -87,6 +88,7 @@ def install_from_path(path: Path, name: str | None, options: InstallOptions, rep
 
 def export_model(checkpoint: Checkpoint, folder: Path) -> None:
     write_model(checkpoint, folder)
+    calibrate(folder)
 
 
 @contextmanager
@@ -97,14 +99,18 @@ def downloaded(name: str, report: Report) -> Iterator[Snapshot]:
     try:
         yield fetch_snapshot(entry.hub_id if entry else name, folder, report)
     except BaseException as error:
-        # A full disk must not be left full, and a checkpoint that cannot be used is not worth keeping.
-        resumable = isinstance(error, SourceError | UnstatedLanguagesError) or not isinstance(
-            error, OSError | ModelError
-        )
+        resumable = _worth_resuming(error)
         raise
     finally:
         if not resumable:
             shutil.rmtree(folder, ignore_errors=True)
+
+
+def _worth_resuming(error: BaseException) -> bool:
+    """A full disk must not be left full, and a checkpoint that cannot be used is not worth keeping."""
+    if isinstance(error, SourceError):
+        return error.pause != setbacks.REFUSED
+    return isinstance(error, UnstatedLanguagesError) or not isinstance(error, OSError | ModelError)
 
 
 def read_snapshot(name: str, snapshot: Snapshot, options: InstallOptions) -> Checkpoint:
@@ -117,13 +123,22 @@ def read_snapshot(name: str, snapshot: Snapshot, options: InstallOptions) -> Che
         origin=entry.hub_id if entry else name,
         commit=snapshot.commit,
     )
-    pairs: Sequence[Pair] = options.pairs or (entry.pairs if entry else ())
+    pairs = _merged(entry.pairs if entry else (), options.pairs)
     try:
         return read_checkpoint(snapshot.folder, pairs, provenance)
     except UnstatedLanguagesError:
         if not options.assumed_pairs:
             raise
         return read_checkpoint(snapshot.folder, options.assumed_pairs, provenance)
+
+
+def _merged(listed: Sequence[Pair], given: Sequence[Pair]) -> list[Pair]:
+    """A catalogue model keeps all its directions, since one install must serve each of them."""
+    pairs = {(pair.source, pair.target): pair for pair in listed}
+    for pair in given:
+        if pair.prefix is not None or (pair.source, pair.target) not in pairs:
+            pairs[pair.source, pair.target] = pair
+    return list(pairs.values())
 
 
 @contextmanager
@@ -144,12 +159,16 @@ def _copy_model(source: Path, destination: Path) -> None:
         shutil.copyfile(source / name, destination / name)
 
 
-def _verify_installed(name: str) -> None:
+def _verify_installed(name: str, pairs: Sequence[Pair]) -> None:
     folder = store.model_folder(name)
     try:
-        verify_files(folder, read_manifest(folder))
+        verify_files(folder, manifest := read_manifest(folder))
+        for pair in pairs:
+            manifest.direction(pair.source, pair.target)
+            if pair.prefix is not None:
+                raise ModelError(f"{name} is installed already, with a prefix of its own")
     except ModelError as error:
-        raise ModelError(f"{error} (`nmt-runtime models install {name} --force` replaces it)") from error
+        raise ModelError(f"{error} (`models install --force` replaces it)") from error
 
 
 def _publish(name: str, options: InstallOptions, report: Report) -> None:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import get_args
 
 from msgspec import Struct
 
@@ -10,12 +11,12 @@ from nmt_export.checkpoint import Checkpoint
 from nmt_export.config_files import Count, LayerCount, activation_named, read_json
 from nmt_export.marian_vocabulary import read_tokenizer
 from nmt_export.network import Side, Stack, Transformer
-from nmt_export.tensor_files import Tensors, first_present, gather_weights, read_tensors
+from nmt_export.tensor_files import Tensors, check_depth, first_present, gather_weights, read_tensors
 from nmt_runtime.catalogue import Pair
 from nmt_runtime.errors import ModelError
 from nmt_runtime.manifest import Decoding, Provenance, TokenId
 
-FILES = ("source.spm", "target.spm", "vocab.json")
+FILES = (("source.spm",), ("target.spm",), ("vocab.json",))
 OPTIONAL_FILES = ("generation_config.json", "tokenizer_config.json", "target_vocab.json")
 
 _MAX_LENGTH = 512  # what Opus-MT's tokenizers and searches allow, even where the positions go further
@@ -64,8 +65,9 @@ def read_marian(folder: Path, pairs: Sequence[Pair], provenance: Provenance) -> 
     if _BIAS in tensors:
         tensors[_BIAS] = tensors[_BIAS].reshape(-1)  # [1, vocabulary] -> [vocabulary]
     sources = _embedding_sources(network, tensors) | {"output.bias": [_BIAS]}
-    sources.update(_stack_sources("encoder", network.encoder))
-    sources.update(_stack_sources("decoder", network.decoder))
+    for side in get_args(Side):
+        check_depth(tensors, f"model.{side}.layers", network.stack(side).layers)
+        sources.update(_stack_sources(side, network.stack(side)))
     return Checkpoint(
         provenance=provenance,
         network=network,

@@ -93,7 +93,7 @@ def _holds_one_side_only(ids: dict[str, int], *models: bytes) -> bool:
     sides = [processor.id_to_piece(list(range(len(processor)))) for processor in processors]
     missing = [sum(piece not in ids for piece in pieces) / len(pieces) for pieces in sides]
     # A joint vocabulary that was merely trimmed is still far larger than either side.
-    return max(missing) > _MOST_MISSING and len(ids) <= 1.01 * max(map(len, sides)) + 1
+    return min(missing) <= _MOST_MISSING < max(missing) and len(ids) <= 1.01 * max(map(len, sides)) + 1
 
 
 def _vocabulary(sentencepiece: bytes, ids: dict[str, int], size: int, end_id: int) -> Vocabulary:

@@ -19,12 +19,12 @@ from nmt_runtime.manifest import MANIFEST_NAME, Provenance
 @dataclass(frozen=True, slots=True)
 class Family:
     read: Callable[[Path, Sequence[Pair], Provenance], Checkpoint]
-    files: tuple[str, ...]  # beside config.json and the weights
-    optional_files: tuple[str, ...] = ()
+    files: tuple[tuple[str, ...], ...]  # one of each group is needed, beside config.json and the weights
+    optional_files: tuple[str, ...]
 
 
 _FAMILIES = {
-    "t5": Family(t5.read_t5, t5.FILES),
+    "t5": Family(t5.read_t5, t5.FILES, t5.OPTIONAL_FILES),
     "marian": Family(marian.read_marian, marian.FILES, marian.OPTIONAL_FILES),
 }
 

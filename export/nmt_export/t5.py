@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 from msgspec import Struct
@@ -14,16 +15,17 @@ from nmt_export.config_files import (
     UnstatedLanguagesError,
     activation_named,
     read_json,
-    read_sentencepiece,
 )
 from nmt_export.network import Side, Stack, Transformer
-from nmt_export.tensor_files import Tensors, first_present, gather_weights, read_tensors
+from nmt_export.t5_vocabulary import SENTENCEPIECE, TOKENIZER, read_vocabulary
+from nmt_export.tensor_files import Tensors, check_depth, first_present, gather_weights, read_tensors
 from nmt_runtime.catalogue import Pair
 from nmt_runtime.errors import ModelError
 from nmt_runtime.manifest import Decoding, Direction, Provenance, TokenId
 from nmt_runtime.vocabulary import Vocabulary
 
-FILES = ("spiece.model",)
+FILES = ((SENTENCEPIECE, TOKENIZER),)
+OPTIONAL_FILES = (TOKENIZER,)
 
 
 class _Task(Struct):
@@ -53,15 +55,16 @@ class _Config(Struct):
 
 def read_t5(folder: Path, pairs: Sequence[Pair], provenance: Provenance) -> Checkpoint:
     config = read_json(folder / "config.json", _Config)
-    vocabulary = Vocabulary.from_sentencepiece(read_sentencepiece(folder / "spiece.model"), config.vocab_size)
+    vocabulary = read_vocabulary(folder, config.vocab_size)
     directions = _directions(config, vocabulary, pairs)
     tensors = read_tensors(folder)
     network = _network(config, tensors)
     sources = {"encoder.embedding.weight": [_embedding_name(tensors)]}
     if not network.tied_output:
         sources["output.weight"] = ["lm_head.weight"]
-    sources.update(_stack_sources("encoder", network.encoder))
-    sources.update(_stack_sources("decoder", network.decoder))
+    for side in get_args(Side):
+        check_depth(tensors, f"{side}.block", network.stack(side).layers)
+        sources.update(_stack_sources(side, network.stack(side)))
     return Checkpoint(
         provenance=provenance,
         network=network,

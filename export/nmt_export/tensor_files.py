@@ -64,6 +64,12 @@ def first_present(tensors: Tensors, *aliases: str) -> str:
     return next((name for name in aliases if name in tensors), aliases[0])
 
 
+def check_depth(tensors: Tensors, stack_name: str, layers: int) -> None:
+    """Raise if a stack has more layers than its config says, since they would be left out in silence."""
+    if any(name.startswith(f"{stack_name}.{layers}.") for name in tensors):
+        raise ModelError(f"{stack_name} has more layers than the {layers} that config.json gives it")
+
+
 def gather_weights(tensors: Tensors, sources: Mapping[str, Sequence[str]]) -> Weights:
     """Each of our weights, as the float32 concatenation of the rows of its source tensors."""
     needed = dict.fromkeys(name for names in sources.values() for name in names)

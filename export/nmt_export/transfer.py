@@ -1,6 +1,6 @@
 """Files from the hub, one at a time.
 
-huggingface_hub supplies the addresses, the token and the metadata. Its own downloader is not used: it
+huggingface_hub supplies the endpoint, the token and the metadata. Its own downloader is not used: it
 discards a partial file when the process ends, and takes its time-outs from the environment.
 """
 
@@ -10,9 +10,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from http import HTTPStatus
 from pathlib import Path
+from urllib.parse import quote
 
 import httpx2
-from huggingface_hub import constants, get_hf_file_metadata, get_session, hf_hub_url
+from huggingface_hub import constants, get_hf_file_metadata, get_session
 from huggingface_hub.errors import OfflineModeIsEnabled
 from huggingface_hub.utils import build_hf_headers, logging
 
@@ -115,7 +116,7 @@ def _append(remote: RemoteFile, partial: Path, on_size: Callable[[int], None]) -
 
 
 def _url(hub_id: str, name: str, commit: str | None) -> str:
-    return hf_hub_url(hub_id, name, revision=commit, endpoint=constants.ENDPOINT)
+    return f"{constants.ENDPOINT}/{hub_id}/resolve/{commit or 'main'}/{quote(name)}"
 
 
 def _token(hub_id: str) -> bool | None:

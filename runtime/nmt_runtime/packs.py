@@ -33,7 +33,7 @@ def model_files(manifest: Manifest) -> list[str]:
     for vocabulary in (manifest.source_vocabulary, manifest.target_vocabulary):
         names += (vocabulary.sentencepiece, vocabulary.pieces)
     for graphs in manifest.graphs.values():
-        names += (graphs.encoder, graphs.decoder, *graphs.weights)
+        names += graphs.files
     return list(dict.fromkeys(names))
 
 
