@@ -81,6 +81,11 @@ def language_name(code: str) -> str:
     return _registered_names().get(code, [code])[0]
 
 
+def native_name(code: str) -> str:
+    """What its own speakers call a common language, and the English name of any other."""
+    return _COMMON[code].native_name if code in _COMMON else language_name(code)
+
+
 def _fold(text: str) -> str:
     letters = unicodedata.normalize("NFKD", text.strip().casefold())
     return "".join(letter for letter in letters if not unicodedata.combining(letter))

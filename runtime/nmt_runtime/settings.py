@@ -1,6 +1,7 @@
 """What the user has chosen, kept between runs."""
 
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
@@ -12,9 +13,17 @@ from nmt_runtime.languages import parse_language
 FORMAT_VERSION = 1
 
 
+class ChatSettings(msgspec.Struct, frozen=True, kw_only=True):
+    languages: tuple[str, str] | None = None  # the last pair
+    theme: Literal["dark", "light"] = "dark"
+    politeness: Literal["formal", "informal"] | None = "formal"  # None takes the model's first choice
+    offered: tuple[str, ...] = ()  # pairs, such as "de-en", for which a better model has been offered
+
+
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
     format_version: int = FORMAT_VERSION
     target: str | None = None  # the language to translate into when none is named
+    chat: ChatSettings = ChatSettings()
 
 
 def path() -> Path:

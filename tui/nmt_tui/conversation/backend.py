@@ -1,0 +1,92 @@
+"""All that a conversation needs from the models."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Protocol
+
+from nmt_runtime import detection
+from nmt_runtime.detection import Guess
+from nmt_runtime.routes import Route
+from nmt_tui.conversation.speakers import same_script
+from nmt_tui.conversation.turns import Pair
+
+if TYPE_CHECKING:
+    from nmt_runtime.translator import Translation, Translator
+
+_REMEMBERED_SENTENCES = 2048
+
+
+class UnwantedError(Exception):
+    """Ends a translation that nobody is waiting for any more."""
+
+
+class Backend(Protocol):
+    """Its methods may block, and are called from several threads."""
+
+    pair: Pair
+    routes: Mapping[str, Route]  # by source language; one of the two may be missing
+
+    def load(self) -> None:
+        """Do now what would slow the first translation."""
+
+    def identify(self, text: str, expected: str) -> Guess:
+        """Which of the two languages this is. `expected` wins a close call."""
+
+    def translate(self, text: str, source: str, beam: int, unwanted: threading.Event) -> "Translation":
+        """With the rest of the beam as alternatives. May raise UnwantedError once the event is set."""
+
+
+class _RecentAnswers:
+    """Spares the model the finished sentences of a message that is still being typed."""
+
+    def __init__(self) -> None:
+        self._answers: OrderedDict[str, str] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def get(self, key: str) -> str | None:
+        return self._answers.get(key)
+
+    def update(self, results: Mapping[str, str]) -> None:
+        with self._lock:
+            self._answers.update(results)
+            while len(self._answers) > _REMEMBERED_SENTENCES:
+                self._answers.popitem(last=False)
+
+
+class LocalBackend:
+    """The real models, loaded when they are first needed."""
+
+    def __init__(self, pair: Pair, routes: Mapping[str, Route]) -> None:
+        self.pair, self.routes = pair, routes
+        self._translators: dict[str, Translator] = {}
+        self._answers = _RecentAnswers()
+        self._loading, self._identifying = threading.Lock(), threading.Lock()
+
+    def load(self) -> None:
+        for source in self.routes:
+            self._translator(source)
+        if same_script(self.pair):
+            self.identify("", self.pair[0])
+
+    def identify(self, text: str, expected: str) -> Guess:
+        with self._identifying:  # or two threads would each load the identifier
+            return detection.detect(text, self.pair, prefer=[expected])
+
+    def translate(self, text: str, source: str, beam: int, unwanted: threading.Event) -> "Translation":
+        def stop_if_unwanted(_: object) -> None:
+            if unwanted.is_set():
+                raise UnwantedError
+
+        return self._translator(source).translate_detailed(
+            text, alternatives=beam - 1, beam_size=beam, memo=self._answers, on_progress=stop_if_unwanted
+        )
+
+    def _translator(self, source: str) -> "Translator":
+        if source not in self._translators:
+            with self._loading:
+                from nmt_runtime.translator import Translator  # onnxruntime would delay the first paint
+
+                if source not in self._translators:
+                    self._translators[source] = Translator(self.routes[source])
+        return self._translators[source]
