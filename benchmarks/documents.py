@@ -2,7 +2,7 @@
 
 The model is left out: every passage is "translated" to capitals, so that all of it has to be written anew.
 
-    python benchmarks/documents.py [--words 100000]
+    python benchmarks/documents.py [--words 80000]
 """
 
 import io
@@ -114,7 +114,7 @@ def cost_of(extension: str, words: int, folder: Path) -> Cost:
 
 
 @click.command(help=__doc__)
-@click.option("--words", default=100_000, show_default=True, help="The length of one book.")
+@click.option("--words", default=80_000, show_default=True, help="The length of one book.")
 @click.option("--build", type=Path, hidden=True)
 @click.option("--rewrite", "book", type=Path, hidden=True)
 def main(words: int, build: Path | None, book: Path | None) -> None:

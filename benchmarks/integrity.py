@@ -18,7 +18,7 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 def bare(translator: Translator, lines: list[str]) -> list[str]:
-    """Each line as one input. One that is over a model's limit is cut, since nothing else here would split it."""
+    """Each line as one input. A bare model cannot split one that is over its limit, so it is cut."""
     for leg, model in zip(translator.route.legs, translator.models, strict=True):
         vocabulary, limit = model.source_vocabulary, model.token_limit(leg.direction)
         fitted = [

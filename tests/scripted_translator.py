@@ -4,6 +4,7 @@ import io
 import re
 import string
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import patch
@@ -61,7 +62,7 @@ class ScriptedModel:
 
 def scripted(*scripts, languages=("en", "de"), glossary=None, **direction):
     """One script for each leg."""
-    hops = zip(languages, languages[1:], strict=False)
+    hops = pairwise(languages)
     legs = [Leg("scripted", Path(), Direction(source=a, target=b, start_id=0, **direction)) for a, b in hops]
     with patch("nmt_runtime.translator._shared_model", side_effect=map(ScriptedModel, scripts)):
         return Translator(Route(tuple(legs)), glossary=glossary)

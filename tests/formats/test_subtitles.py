@@ -86,7 +86,7 @@ def test_webvtt_keeps_all_but_the_words():
         "keep\n00:01.000 --> 00:04.000 line:10% align:start\n"
         "<v.loud Keep>go &amp; <c.keep>go</c> <00:02.000>go.\n"
     )
-    assert translate("vtt", source) == source.replace("go", "GO").replace("> <00:02.000>", "><00:02.000> ")
+    assert translate("vtt", source) == source.replace("go", "GO")
     assert translate("vtt", vtt("Words."), saying("a --> <b> &")) == vtt("a --&gt; &lt;b&gt; &amp;")
 
 

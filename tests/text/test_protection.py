@@ -7,17 +7,26 @@ from nmt_runtime.passage import plain_text
 from nmt_runtime.text.layout import Layout
 from scripted_translator import backwards, passage, scripted, translate
 
-PROTECTED = (
-    [r"https://example.org/a_(b)?x=one&y={z}#top", r"www.example.org/red", r"example.org/blue-house", r"mailto:desk@example.org", r"first.last+tag@mail.example.org", r"@some_one", r"#summer", r"/usr/local/bin", r"~/.config/app", r"../up/one", r"src/main", r"docs/guide.md", r"C:\Users\me\notes.txt", r"\\server\share", r".gitignore", r"*.txt", r"report.final.pdf", r"README.md", r"`make`", r"%d", r"%s", r"%1$s", r"%-5.2f", r"%(name)s", r"%@", r"%1", r"%PATH%", r"{name}", r"{0}", r"{}", r"{{user.name}}", r"{count:>3}", r"${total}", r"#{value}", r"%{item}", r"$HOME", r"$(pwd)", r":smile:", r"<br/>", r"</s>", r"<name>", r"&nbsp;", r"--dry-run", r"--level=high", r"-v", r"snake_case", r"__init__", r"camelCase", r"HttpClient", r"os.path.join()", r"print(x)", r"std::vector", r"key=value", r"AB-1234", r"ZX81", r"0x1F", r"3fa85f64-5717-4562-b3fc-2c963f66afa6", r"v1.2.3", r"10.0.0.1", r"2031-05-17", r"C++", r"Ctrl+Shift+P", r"[12]", r"$x^2$", r"\alpha", r"😀", r"👨‍👩‍👧", r"🇮🇳", r"1️⃣", r"★★☆", r":-)", r"(^_^)", r"¯\_(ツ)_/¯", r"⁇", r"Łódź", r"東京", r"Привет", r"m²", r"½", r"₹450", r"→"]
-    + [
-        "`git commit -m`",
-        "{{ first name }}",
-        "{% if user %}",
-        r"C:\Program Files\App",
-        "\x1b[31m",
-        "\U000f0000",
-    ]
-)
+UNSPACED = r"""
+https://example.org/a_(b)?x=one&y={z}#top www.example.org/red example.org/blue-house
+mailto:desk@example.org first.last+tag@mail.example.org @some_one #summer /usr/local/bin
+~/.config/app ../up/one src/main docs/guide.md C:\Users\me\notes.txt \\server\share .gitignore
+*.txt report.final.pdf README.md `make` %d %s %1$s %-5.2f %(name)s %@ %1 %PATH% {name} {0} {}
+{{user.name}} {count:>3} ${total} #{value} %{item} $HOME $(pwd) :smile: <br/> </s> <name>
+&nbsp; --dry-run --level=high -v snake_case __init__ camelCase HttpClient os.path.join()
+print(x) std::vector key=value AB-1234 ZX81 0x1F 3fa85f64-5717-4562-b3fc-2c963f66afa6 v1.2.3
+10.0.0.1 2031-05-17 C++ Ctrl+Shift+P [12] $x^2$ \alpha 😀 👨‍👩‍👧 🇮🇳 1️⃣ ★★☆ :-) (^_^) ¯\_(ツ)_/¯ ⁇
+Łódź 東京 Привет m² ½ ₹450 →
+"""
+PROTECTED = [
+    *UNSPACED.split(),
+    "`git commit -m`",
+    "{{ first name }}",
+    "{% if user %}",
+    "C:\\Program Files\\App",
+    "\x1b[31m",
+    "\U000f0000",
+]
 
 
 @pytest.mark.parametrize("text", PROTECTED)

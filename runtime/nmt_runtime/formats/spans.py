@@ -16,6 +16,7 @@ Insertion = tuple[Gap, Token]
 Held = TypeVar("Held", Token, Markup)
 
 _SIGNS = {"open": OPEN, "close": CLOSE}
+_AFTER_SPACE = " "  # the text of a mark that leads the next word, rather than trailing the last
 _SIGN = re.compile(f"([{OPEN}{CLOSE}{ATOM}])")
 _LINE_ENDS = re.compile(r"[\t\n\v\f\r\x1c-\x1e\x85\u2028\u2029]+")
 _NOT_TEXT = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
@@ -56,6 +57,8 @@ class Span:
         ideals = placing.carry_over(source, [position for position, _ in self._held], flat)
         wishes: dict[str, list[tuple[Token, tuple[float, bool]]]] = {"break": [], "wrap": [], "mark": []}
         for (position, token), ideal in zip(self._held, ideals, strict=True):
+            if token.kind == "mark" and source[position - 1 : position] == " ":
+                token = token._replace(text=_AFTER_SPACE)
             pause = token.kind == "break" or placing.follows_pause(source, position)
             wishes[token.kind].append((token, (ideal, pause)))
 
@@ -163,7 +166,8 @@ def _place_marks(
             links += {"open": 1, "close": -1}.get(token.kind, 0) * (token.text == LINK)
         elif not links:
             spots.append((match.start(), match.start()))
-    index = 0
+    position = 0
     for token, (ideal, pause) in wishes:
-        index = max(index, placing.nearest(flat, spots, ideal, pause=pause))
-        yield spots[index], token
+        spot = spots[placing.nearest(flat, spots, ideal, pause=pause)][0]
+        position = max(position, spot + (token.text == _AFTER_SPACE and flat.startswith(" ", spot)))
+        yield (position, position), token

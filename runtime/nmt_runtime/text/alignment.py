@@ -48,7 +48,7 @@ class _Place(NamedTuple):
 
 class MarkedSentence:
     def __init__(self, text: str, language: str) -> None:
-        self.plain = MARKER.sub("", text)
+        self.plain: str = MARKER.sub("", text)
         self._language = language
         stack = [Span("", "", 0, len(self.plain))]
         for count, marker in enumerate(MARKER.finditer(text)):
@@ -73,13 +73,14 @@ class MarkedSentence:
         return start, end
 
     def words(self, span: Span) -> str:
-        return self.plain[slice(*self.bounds(span))]
+        start, end = self.bounds(span)
+        return self.plain[start:end]
 
     def is_whole(self, span: Span) -> bool:
         return len(_UNIT.findall(self.words(span))) == len(_UNIT.findall(self.plain))
 
     def mark(self, translation: str, glosses: Mapping[Span, Sequence[str]]) -> tuple[str | None, list[Span]]:
-        """The translation with every marker, or None if it has too few words, and the pairs placed by a guess."""
+        """The translation with every marker (None if it lacks the room), and the pairs that are a guess."""
         units = list(_UNIT.finditer(translation))
         places: dict[Span, _Place] = {}
         if not self._place(
@@ -171,11 +172,9 @@ class MarkedSentence:
         return (first if span.opening else 0), (last if span.closing else len(text))
 
 
-def counterpart(before: str, inside: str, after: str, translation: str) -> str:
-    """The words of `translation` that stand where `inside` does in another translation of the same sentence."""
-    left, middle, right, words = (
-        _UNIT.findall(text.casefold()) for text in (before, inside, after, translation)
-    )
+def counterpart(split: Sequence[str], translation: str) -> str:
+    """The words of `translation` that stand where the middle third of `split`, another translation, does."""
+    left, middle, right, words = (_UNIT.findall(text.casefold()) for text in (*split, translation))
     blocks = SequenceMatcher(None, [*left, *middle, *right], words, autojunk=False).get_matching_blocks()
     same = {block.a + i: block.b + i for block in blocks for i in range(block.size)}
     # Only the words on either side can vouch for the place.

@@ -58,8 +58,7 @@ class Presenter:
         return self._attempt(text, self._kinds[0], hints)
 
     def others(self, text: str, hints: Hints, problem: str) -> list[Attempt]:
-        """The ways to show a sentence that had this problem, likeliest first. The first way, with its whole beam
-        read, is among them."""
+        """The ways to show a sentence that had this problem, likeliest first. The first is among them."""
         same = self.first(text, hints)
         disguised = [self._attempt(text, kind, {}) for kind in self._kinds[:3]] if ATOM.search(text) else []
         if problem == "protected":
@@ -93,7 +92,7 @@ class Presenter:
                 match[0].replace(match["digits"], localise(match["digits"], self.source, self.target)), COUNT
             )
 
-        return _LITERAL.sub(hide, text)
+        return str(_LITERAL.sub(hide, text))
 
     def _attempt(self, text: str, kind: str, hints: Hints, literals: dict[str, str] | None = None) -> Attempt:
         usable = {

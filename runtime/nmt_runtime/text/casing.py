@@ -11,7 +11,8 @@ _GRAMMAR = regex.compile(
     r"|why|what|when|not|can|do|I)\b)"
 )
 _CAPITALISED_RUN = regex.compile(
-    rf"(?=\p{{Lu}}){_GRAMMAR.pattern}(?<=\p{{Ll}}|\bA)|\b\p{{Lu}}[\w'’]*+(?:[ -](?!{_GRAMMAR.pattern})\p{{Lu}}[\w'’]*+)*+"
+    rf"(?=\p{{Lu}}){_GRAMMAR.pattern}(?<=\p{{Ll}}|\bA)"
+    rf"|\b\p{{Lu}}[\w'’]*+(?:[ -](?!{_GRAMMAR.pattern})\p{{Lu}}[\w'’]*+)*+"
 )
 _ENDINGS = ("", "s", "es", "d", "ed", "ing", "ly", "e", "en", "n")
 _SHOUT = regex.compile(r"(?<![\w'’])\p{Lu}[\p{Lu}'’]*+(?:,? \p{Lu}[\p{Lu}'’]*+(?!\w))++")
@@ -29,11 +30,11 @@ def capitals(text: str, language: str) -> str:
 
 
 def capitalised(text: str) -> str:
-    return regex.sub(r"^(\p{P}*)(\p{Ll})", lambda match: match[1] + match[2].upper(), text)
+    return str(regex.sub(r"^(\p{P}*)(\p{Ll})", lambda match: match[1] + match[2].upper(), text))
 
 
 class Casing:
-    """Learns each word's usual case from how a vocabulary spells it: the usual form takes the likelier pieces."""
+    """Learns each word's usual case from a vocabulary, in which the usual form has the likelier pieces."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._processor = vocabulary.processor
@@ -61,7 +62,7 @@ class Casing:
         return min(forms, key=self._cost) + apostrophe + ending.lower()
 
     def from_capitals(self, text: str) -> str:
-        return _CASED_WORD.sub(lambda word: self._usual(word[0]), text)
+        return str(_CASED_WORD.sub(lambda word: self._usual(word[0]), text))
 
     def lowered(self, text: str) -> str:
         """With the capital taken off each common word but the first, unless it is part of a name."""
@@ -74,10 +75,10 @@ class Casing:
                 return str(run[0])
             return str(run[0].lower() if run.start() else run[0].capitalize())
 
-        return _CAPITALISED_RUN.sub(lower, text)
+        return str(_CAPITALISED_RUN.sub(lower, text))
 
     def from_titles(self, text: str) -> str:
-        """Lower an English heading, or a side of its colon, that is in title case. Two words may be a name."""
+        """Lower an English title, or one side of its colon. Two words alone may be a name."""
 
         def lower(title: regex.Match[str]) -> str:
             words = [word for word in WORD.findall(title[0]) if word.istitle()]

@@ -69,7 +69,7 @@ class Checker:
         return next((kind for kind, fails in checks.items() if fails()), None)
 
     def _copied(self, output: str) -> bool:
-        """Names come through unchanged, so only ordinary words count, and one alone may be the same in both."""
+        """Only ordinary words count, since names come through. One alone may be the same in both."""
         ours, theirs = WORD.findall(self._text), WORD.findall(output)
         kept = set(ours).intersection(theirs)
         copies = set(filter(_is_ordinary, kept))

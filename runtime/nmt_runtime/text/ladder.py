@@ -63,7 +63,8 @@ class Ladder:
         casing = self._presenter.source_casing
         marked = text
         for start, end in reversed(casing.shouts(text)):
-            marked = f"{marked[:start]}{opening(0)}{casing.from_capitals(marked[start:end])}{closing(0)}{marked[end:]}"
+            words = casing.from_capitals(marked[start:end])
+            marked = marked[:start] + opening(0) + words + closing(0) + marked[end:]
         marked = capitalised(marked) if marked != text else text
         if MARKER.sub("", marked) != text and (outcome := (yield from self._unpaired(marked, hints))):
             return outcome.edited(lambda text: _SHOUTED.sub(lambda run: capitals(run[1], self._target), text))
@@ -136,7 +137,7 @@ class Ladder:
             (regex.split(f"[{left}{right}]", each) for each in flanked),
         ):
             found = [split for split in splits if len(split) == 3]
-            glosses = [words for split in found for words in (split[1], counterpart(*split, translation))]
+            glosses = [words for split in found for words in (split[1], counterpart(split, translation))]
             tiers.append([words for words in glosses if spoken_length(words, self._target) <= longest])
         return [alone + tiers[0], tiers[1]]
 
@@ -174,7 +175,7 @@ class Ladder:
         return failed
 
     def _try(self, text: str, attempts: Sequence[Attempt], checker: Checker) -> Work[Outcome]:
-        """The first draft that passes every check or, failing that, the source with the best draft's problem."""
+        """The first draft that passes every check, or else the source with the best draft's problem."""
         answers = yield [attempt.disguise.shown for attempt in attempts]
         problems = []
         for attempt, drafts in zip(attempts, answers, strict=True):

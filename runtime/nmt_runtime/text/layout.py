@@ -121,7 +121,8 @@ def _outer_space(parts: Parts) -> tuple[str, Parts, str]:
 def _joined(parts: Sequence[str | Markup]) -> Parts:
     joined: list[str | Markup] = []
     for is_text, run in groupby(filter(None, parts), key=lambda part: isinstance(part, str)):
-        joined += [plain_text(tuple(run))] if is_text else run
+        alike = tuple(run)
+        joined += [plain_text(alike)] if is_text else alike
     return tuple(joined)
 
 

@@ -10,7 +10,8 @@ from nmt_runtime.vocabulary import UNKNOWN_MARK
 # For each letter, the words in which it takes the place of "_". "<" and ">" are the ends of a word.
 _WORDS = {
     "de": {
-        "Ä": "<_(cht|g[äiy]|h[nr]|lte[rs]|mt|n[dg]|on(en)?>|pf|qu|r[agmz]|s[ot]h|st(en?>|chen|uar)|th|tna|tz|u[ßs]|xt|btis|ffch)",
+        "Ä": "<_(cht|g[äiy]|h[nr]|lte[rs]|mt|n[dg]|on(en)?>|pf|qu"
+        "|r[agmz]|s[ot]h|st(en?>|chen|uar)|th|tna|tz|u[ßs]|xt|btis|ffch)",
         "Ö": "<_(de|dip|dn|f[ef]|hr[c]|ko|ku|l(?!te[rs])|re>|res|rt|se|st(err|l|ro)|tzi|z|PNV|VP|BB)",
         "é": "(Caf|Andr|Ren|Jos)_",
         "§": r"<_(?= ?\d)",
@@ -22,7 +23,8 @@ _WORDS = {
         "Â": "<_(g[eé]|me|ne)",
         "Ô": "<_t[eé]",
         "Œ": r"(?<=^|[.!?] )_(uvr|uf|il|dip)",
-        "œ": "([cCsS]|[cC]h|[mM]|ranc)_ur|_uvr|<_(il|uf|sop|stro|cum|d[eè]m)|[bB]_uf|[vV]_u|[nN]_ud|[fF]_t(us|al)",
+        "œ": "([cCsS]|[cC]h|[mM]|ranc)_ur|_uvr"
+        "|<_(il|uf|sop|stro|cum|d[eè]m)|[bB]_uf|[vV]_u|[nN]_ud|[fF]_t(us|al)",
         "ë": "(No|Isra|Rapha|Micha|Jo|Ga)_l|Citro_n|(cano|[ai]igu|ambigu|exigu|contigu|Zo)_>",
         "ï": r"(?<=\w[aou]|[aA])_(?=[cdefknqrstvl]|>)",
     },
@@ -51,7 +53,7 @@ def repair_letters(output: str, source: str, language: str, can_write: Callable[
     for letter, words in _rules(language):
         if not can_write(letter):
             output = words.sub(lambda match, letter=letter: letter + match[0][1:], output)
-    return _DAMAGED_WORD.sub(lambda word: _from_source(word[0], source), output)
+    return str(_DAMAGED_WORD.sub(lambda word: _from_source(word[0], source), output))
 
 
 def _from_source(damaged: str, source: str) -> str:

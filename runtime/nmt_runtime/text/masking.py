@@ -100,7 +100,7 @@ def mask(parts: Parts, glossary: Glossary | None, language: str) -> Masked:
     if patterns.ORNAMENT_SIGN.search(masked.text):
         masked = masked.hide(_emphasis(masked.text))
         masked = masked.hide(
-            (*match.span(), Slot(ORNAMENT)) for match in patterns.ORNAMENT.finditer(masked.text)
+            (match.start(), match.end(), Slot(ORNAMENT)) for match in patterns.ORNAMENT.finditer(masked.text)
         )
     if not masked.slots:
         return masked
@@ -144,7 +144,11 @@ def _things(pattern: regex.Pattern[str], text: str) -> Iterator[Edit]:
     """An atom for each match, which a model may be shown as it is written."""
     for match in pattern.finditer(text):
         hidden_inside = THING in match[0] or ORNAMENT in match[0]
-        yield *match.span(), Slot(THING, hint="" if hidden_inside else SLOT.sub("", match[0]).strip())
+        yield (
+            match.start(),
+            match.end(),
+            Slot(THING, hint="" if hidden_inside else SLOT.sub("", match[0]).strip()),
+        )
 
 
 def _emphasis(text: str) -> Iterator[Edit]:
@@ -190,8 +194,8 @@ def _tidy(masked: Masked) -> Masked:
     masked = Masked(_SPACE_INSIDE_PAIR.sub(_space_outside, masked.text), masked.slots)
     masked = masked.hide(_things(_WORDLESS_PAIR, masked.text))
     runs = _ATOM_RUN.finditer(masked.text)
-    return masked.hide((*run.span(), Slot(run[0][-1])) for run in runs)
+    return masked.hide((run.start(), run.end(), Slot(run[0][-1])) for run in runs)
 
 
 def _space_outside(match: regex.Match[str]) -> str:
-    return match[2] + match[1] if match[1] else match[4] + match[3]
+    return str(match[2] + match[1] if match[1] else match[4] + match[3])

@@ -13,36 +13,39 @@ from nmt_runtime.text.writing import UNSPACED
 
 # For each language, what follows a figure to multiply it, by the power of ten. Longer words come first.
 _SCALES = {
-    "en": {12: r"trillions?|trn|tn\b", 9: r"billions?|bn\b|b\b", 7: "crores?", 6: r"millions?|mn?\b", 5: "lakhs?",
-           3: r"thousands?|k\b", 2: "hundreds?"},
+    "en": {12: r"trillions?|trn|tn\b", 9: r"billions?|bn?\b", 7: "crores?", 6: r"millions?|mn?\b",
+           5: "lakhs?", 3: r"thousands?|k\b", 2: "hundreds?"},
     "de": {12: r"billion(?:en)?|bio\b", 9: r"milliarden?|mrd\b|mia\b", 6: r"million(?:en)?|mio\b|mill\b",
            3: r"tausend|tsd\b", 2: "hundert"},
-    "fr": {12: "billions?|trillions?", 9: r"milliards?|mds?\b", 6: r"millions?|mio\b|m\b", 3: r"mille\b|milliers?",
-           2: r"cents?\b"},
-    "hi": {12: "ट्रिलियन", 11: "खरब", 9: "अरब|बिलियन", 7: "करोड़?", 6: "मिलियन", 5: "लाख", 3: "हज़?ार", 2: r"सौ\b"},
+    "fr": {12: "billions?|trillions?", 9: r"milliards?|mds?\b", 6: r"millions?|mio\b|m\b",
+           3: r"mille\b|milliers?", 2: r"cents?\b"},
+    "hi": {12: "ट्रिलियन", 11: "खरब", 9: "अरब|बिलियन", 7: "करोड\u093c?", 6: "मिलियन", 5: "लाख",
+           3: "हज\u093c?ार", 2: r"सौ\b"},
     "ko": {12: "조", 8: "억", 4: "만", 3: "천", 2: "백"},
     "zh": {8: "亿|億", 4: "万|萬", 3: "千", 2: "百"},
     "ja": {12: "兆", 8: "億", 4: "万", 3: "千", 2: "百"},
-    "ro": {12: "trilio[an]\\w*", 9: r"miliarde?|mld\b", 6: r"milio[an]\w*|mil\b", 3: r"mi[ie]\b", 2: r"sut[ăe]\b"},
+    "ro": {12: r"trilio[an]\w*", 9: r"miliarde?|mld\b", 6: r"milio[an]\w*|mil\b", 3: r"mi[ie]\b",
+           2: r"sut[ăe]\b"},
     "es": {12: r"bill[oó]n\w*", 6: r"mill[oó]n\w*", 3: r"mil\b"},
     "pt": {12: r"trilh\w+", 9: r"bilh\w+", 6: r"milh[ãõ]\w+", 3: r"mil\b"},
     "it": {9: "miliard[oi]", 6: "milion[ei]", 3: r"mila\b|mille\b"},
     "nl": {12: "biljoen", 9: "miljard", 6: "miljoen", 3: "duizend", 2: "honderd"},
     "ru": {12: r"триллион\w*|трлн", 9: r"миллиард\w*|млрд", 6: r"миллион\w*|млн", 3: r"тыс\w*"},
 }  # fmt: skip
-_MONTHS = ["January", "February", "March", "April", "May", "June", "July", "August", "September", "October", "November", "December"]
+_MONTHS = "january february march april may june july august september october november december"
 # Words that other languages may fairly turn into figures.
 _LOOSE_WORDS = {
-    "en": {"a": 1, "an": 1, "once": 1, "single": 1, "twice": 2, "both": 2, "double": 2, "couple": 2, "triple": 3,
-           "decade": 10, "dozen": 12, "noon": 12, "midnight": 12, "fortnight": 14, "quarter": 15, "half": 30,
-           "twenties": 20, "thirties": 30, "forties": 40, "fifties": 50, "sixties": 60, "seventies": 70,
-           "eighties": 80, "nineties": 90}
-    | {name.lower(): number for number, month in enumerate(_MONTHS, 1) for name in (month, month[:3])},
+    "en": {"a": 1, "an": 1, "once": 1, "single": 1, "twice": 2, "both": 2, "double": 2, "couple": 2,
+           "triple": 3, "decade": 10, "dozen": 12, "noon": 12, "midnight": 12, "fortnight": 14,
+           "quarter": 15, "half": 30, "twenties": 20, "thirties": 30, "forties": 40, "fifties": 50,
+           "sixties": 60, "seventies": 70, "eighties": 80, "nineties": 90}
+    | {name: number for number, month in enumerate(_MONTHS.split(), 1) for name in (month, month[:3])},
     "de": {"beide": 2, "doppel": 2, "dutzend": 12, "viertel": 15, "halb": 30, "jahrzehnt": 10},
     "fr": {"second": 2, "dizaine": 10, "douzaine": 12, "midi": 12, "minuit": 12, "quart": 15, "demi": 30},
     "hi": {"दोनों": 2, "पांच": 5, "छः": 6, "छे": 6, "पंद्रह": 15, "दशक": 10, "दर्जन": 12,
            "साढ़े": 30, "आधा": 30, "आधे": 30, "सवा": 15, "प्रथम": 1, "द्वितीय": 2, "तृतीय": 3},
-    "ko": {"첫": 1, "하루": 1, "이틀": 2, "사흘": 3, "나흘": 4, "열흘": 10, "반": 30, "반에": 30, "반이": 30, "스무": 20},
+    "ko": {"첫": 1, "하루": 1, "이틀": 2, "사흘": 3, "나흘": 4, "열흘": 10, "스무": 20,
+           "반": 30, "반에": 30, "반이": 30},
 }  # fmt: skip
 _KOREAN_COUNTER = regex.compile("[개명번시살마월년일분초주달층원배권잔장대째만천백억]|\\b")
 _WORD_START = regex.compile(r"(?<![\w'’])\p{L}|(?<=['’])\p{L}{2}|\p{Han}")

@@ -21,7 +21,8 @@ _WITH_POINT = regex.compile(r"(?:[1-9]\d{0,2}(?:[,'’٬\s]\d{2,3})*[,'’٬\s]\
 _SWAP_MARKS = str.maketrans(".,", ",.")
 _COMPOUND = regex.compile(r"\d\d?\.\d\d|.*\s.*|\d\d?,\d\d?")  # also reads as a time, a date or a list
 _HALF_DAY = regex.compile(
-    r"(?:[.:]\d\d)?(?:\s?(?:-|–|to|and|or)\s?[\d.:]{1,5})?\s?(?:[ap]\.?\s?m\b|o['’]clock|in the [ae]|at night|tonight|बजे|시)",
+    r"(?:[.:]\d\d)?(?:\s?(?:-|–|to|and|or)\s?[\d.:]{1,5})?"
+    r"\s?(?:[ap]\.?\s?m\b|o['’]clock|in the [ae]|at night|tonight|बजे|시)",
     regex.IGNORECASE,
 )
 _RANGE = regex.compile(r"\s?(?:[-–~]|\p{L}{1,4}\s)\s?\p{Sc}?")

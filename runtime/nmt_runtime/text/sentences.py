@@ -6,7 +6,7 @@ import regex
 import sentencex
 
 from nmt_runtime.text.slots import ATOM, ATOMS, CLOSES, MARKER, SLOTS
-from nmt_runtime.text.writing import DOTTED_ORDINALS, IDEOGRAPHS
+from nmt_runtime.text.writing import DOTTED_ORDINALS, IDEOGRAPHS, word_set
 
 # Those that sentencex misses, or ends a sentence at when a figure or a capital follows.
 _ABBREVIATIONS = {
@@ -20,17 +20,22 @@ _ABBREVIATIONS = {
     "ru": "г гг д им ул т е п др см стр рис тыс руб проф",
     "es": "sr sra srta dr dra ud uds pág núm aprox",
 }
-_ABBREVIATED = {language: frozenset(words.split()) for language, words in _ABBREVIATIONS.items()}
-_BEFORE_A_FIGURE = frozenset(["Art", "art", "No", "Nos", "min", "max", "p", "para", "Sec", "sec"])
+_ABBREVIATED = {language: word_set(words) for language, words in _ABBREVIATIONS.items()}
+_BEFORE_A_FIGURE = word_set("Art art No Nos min max p para Sec sec")
 # After "20." in German, these begin a sentence, and any other word is what the ordinal counts.
-_GERMAN_OPENERS = frozenset(
-    ["Aber", "Alle", "Als", "Also", "Am", "An", "Auch", "Auf", "Aus", "Bei", "Bis", "Bitte", "Da", "Dabei", "Daher", "Damit", "Danach", "Dann", "Das", "Dazu", "Dem", "Den", "Denn", "Der", "Deshalb", "Die", "Dies", "Diese", "Dieser", "Dieses", "Doch", "Dort", "Du", "Ein", "Eine", "Er", "Es", "Für", "Heute", "Hier", "Ich", "Ihr", "Im", "In", "Jetzt", "Man", "Mein", "Meine", "Mit", "Nach", "Nun", "Nur", "Sein", "Seine", "Seit", "Sie", "So", "Und", "Von", "Vor", "Was", "Wenn", "Wer", "Wie", "Wir", "Wo", "Zum"]
+_GERMAN_OPENERS = word_set(
+    "Aber Alle Als Also Am An Auch Auf Aus Bei Bis Bitte Da Dabei Daher Damit Danach Dann Das Dazu Dem "
+    "Den Denn Der Deshalb Die Dies Diese Dieser Dieses Doch Dort Du Ein Eine Er Es Für Heute Hier Ich Ihr "
+    "Im In Jetzt Man Mein Meine Mit Nach Nun Nur Sein Seine Seit Sie So Und Von Vor Was Wenn Wer Wie Wir "
+    "Wo Zum"
 )
 
 _CLOSERS = rf"""(?:["'”’“»«)\]」』）{CLOSES}]|\s[»›](?!\w))*+"""
 _STOP = regex.compile(
-    rf"""(?<![.!?…])(?P<stop>[.!?…]++)(?P<closers>{_CLOSERS})(?:[{SLOTS}]*+(?=\s)|(?<=\p{{Hangul}}.)(?=\p{{Hangul}})|[{ATOMS}]++(?=\p{{Lu}}))
-      | (?P<sure>(?:[।॥。！？؟۔։።]|(?<=\p{{Devanagari}}\ ?)\|(?!\S))++{_CLOSERS} | [\t\v\f\x85\u2028\u2029]++ | \ {{3,}}+ | \s(?=[|·•]\s))""",
+    rf"""(?<![.!?…])(?P<stop>[.!?…]++)(?P<closers>{_CLOSERS})
+        (?:[{SLOTS}]*+(?=\s)|(?<=\p{{Hangul}}.)(?=\p{{Hangul}})|[{ATOMS}]++(?=\p{{Lu}}))
+      | (?P<sure>(?:[।॥。！？؟۔։።]|(?<=\p{{Devanagari}}\ ?)\|(?!\S))++{_CLOSERS}
+        | [\t\v\f\x85\u2028\u2029]++ | \ {{3,}}+ | \s(?=[|·•]\s))""",
     regex.VERBOSE,
 )
 _LAST_WORD = regex.compile(rf"(?r)[\w.{ATOMS}]{{0,30}}")
@@ -46,7 +51,8 @@ _CUTS = (
     regex.compile(r"(?<=[.!?…;:]['\"”’]?)\s+|(?<=[；：])|\s[-–—]+\s|—"),
     regex.compile(r"(?<=,['\"”’]?)\s+|(?<=[，、،])\s*"),
     regex.compile(
-        r"\s+(?=(?:\L<words>)\s)|(?<=\p{Hangul}(?:고|며|지만|는데|면서))\s+", words=_CONJUNCTIONS.split()
+        r"(?<!\s)\s++(?=(?:\L<words>)\s)|(?<=\p{Hangul}(?:고|며|지만|는데|면서))\s+",
+        words=_CONJUNCTIONS.split(),
     ),
 )
 _ANY_CUTS = (
@@ -57,7 +63,7 @@ _ANY_CUTS = (
 
 
 def sentence_ends(text: str, language: str) -> Iterator[int]:
-    """The offset after each sentence but the last. Sentences inside a quotation count too: models drop them."""
+    """The offset after each sentence but the last. Those inside a quotation count: models drop them."""
     for match in _STOP.finditer(text):
         if match["sure"] or _ends_sentence(match, language):
             yield match.end()
@@ -68,7 +74,7 @@ def _ends_sentence(match: regex.Match[str], language: str) -> bool:
     following = _NEXT_WORD.match(MARKER.sub("", text[match.end() : match.end() + 60]))
     if not following:
         return False
-    after = following[1]
+    after: str = following[1]
     before = _LAST_WORD.match(MARKER.sub("", text[max(match.start() - 40, 0) : match.start()]))[0]
     quoted = bool(MARKER.sub("", match["closers"]))
     if quoted and (after[0].islower() or _QUOTATIVE.match(after) or following[0].lstrip()[0] == ","):
@@ -85,7 +91,12 @@ def _is_full_stop(before: str, after: str, language: str) -> bool:
         return False
     if language in DOTTED_ORDINALS and regex.fullmatch(r"(?:\d\d?\.)?\d{1,3}|[IVX]+", before):
         return after in _GERMAN_OPENERS
-    if not before or ATOM.match(before[-1]) or before.isdigit() or (before, language) == ("I", "en"):
+    if (
+        not before
+        or ATOM.match(before[-1])
+        or before.isdigit()
+        or (language == "en" and before in ("I", "no"))
+    ):
         return True
     return len(sentencex.segment(language, f"so {before}. {ATOM.sub('Name', after)} so")) > 1
 
@@ -108,7 +119,11 @@ def any_cut(text: str) -> tuple[int, int]:
 
 def _middlemost(text: str, kinds: tuple[regex.Pattern[str], ...], margin: int) -> tuple[int, int] | None:
     for kind in kinds:
-        cuts = [cut.span() for cut in kind.finditer(text) if margin <= cut.start() <= len(text) - margin]
+        cuts = [
+            (cut.start(), cut.end())
+            for cut in kind.finditer(text)
+            if margin <= cut.start() <= len(text) - margin
+        ]
         if kinds is _CUTS:  # never inside brackets
             cuts = [cut for cut in cuts if text.count("(", 0, cut[0]) <= text.count(")", 0, cut[0])]
         if cuts:

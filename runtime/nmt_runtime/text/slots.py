@@ -64,4 +64,4 @@ class Hider:
     def join_neighbours(self, text: str) -> str:
         """Make one atom of each run of new ones, such as the words of a phrase in another script."""
         new = f"[{chr(self._first)}-\U000fffff]"
-        return regex.sub(rf"{new}(?: ?{new})+", lambda run: self.hide(fill(run[0], self.contents)), text)
+        return str(regex.sub(rf"{new}(?: ?{new})+", lambda run: self.hide(fill(run[0], self.contents)), text))

@@ -16,8 +16,8 @@ from nmt_runtime.vocabulary import Vocabulary
 _PLAINER = {
     fancy: plain
     for fancies, plain in {
-        "“”„‟«»「」『』《》″": '"', "‘’‚‛‹›ʼ′": "'", "‐‑‒–—―−": "-", "。।॥۔": ".", "、،·・": ",", "؟": "?", "؛": ";",
-        "¿¡": "", "【〈": "(", "】〉": ")",
+        "“”„‟«»「」『』《》″": '"', "‘’‚‛‹›ʼ′": "'", "‐‑‒–—―−": "-", "。।॥۔": ".", "、،·・": ",",
+        "؟": "?", "؛": ";", "¿¡": "", "【〈": "(", "】〉": ")",
     }.items()
     for fancy in fancies
 }  # fmt: skip
@@ -75,7 +75,8 @@ class Alphabet:
         if text.isascii() and "`" not in text and "~" not in text:
             return text
         text = _BAR_AS_DANDA.sub("।", _INVISIBLE.sub("", unicodedata.normalize("NFC", text)))
-        return _TILDE_RANGE.sub("-", _ACCENT_AS_APOSTROPHE.sub("'", text)).translate(self._folds)
+        text = _TILDE_RANGE.sub("-", _ACCENT_AS_APOSTROPHE.sub("'", text))
+        return text.translate(self._folds)
 
     def hide_unreadable(self, text: str, hider: Hider) -> tuple[str, bool]:
         """Hide what the model cannot read. Also tells whether that took a word of the language itself."""
@@ -85,7 +86,7 @@ class Alphabet:
 
         def readable(unit: regex.Match[str]) -> str:
             if self.can_read(unit[0]):
-                return unit[0]
+                return str(unit[0])
             if unit["amount"]:
                 figure = localise(unit["figure"], self._direction.source, self._direction.target)
                 return hider.hide(unit[0].replace(unit["figure"], figure), COUNT)

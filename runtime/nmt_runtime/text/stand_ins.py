@@ -15,7 +15,7 @@ from nmt_runtime.text.probes import PROBES
 from nmt_runtime.text.slots import ATOM, ATOMS, COUNT, Hints, atom
 from nmt_runtime.text.writing import ATTACHING, UNSPACED
 
-_NAMES = ["Zorvak", "Kelmot", "Bruvik", "Tarnok", "Vexlin", "Dolmak", "Pirvot", "Nuzrak", "Galvok", "Rulzek", "Fendok", "Moltav"]
+_NAMES = ("Zorvak", "Kelmot", "Bruvik", "Tarnok", "Vexlin", "Dolmak", "Pirvot", "Nuzrak", "Galvok", "Fendok")
 KINDS: dict[str, Callable[[], Iterator[str]]] = {
     "name": lambda: iter(_NAMES),
     "letters": lambda: (f"QZ{letter}" for letter in "ABCDEFGHJKLMNPRTUVWY"),
@@ -41,10 +41,14 @@ class Disguise:
     def _is_free(self, stand_in: str) -> bool:
         return stand_in not in self._atoms and not list(_places(stand_in.lower(), self._taken))
 
+    def _is_ambiguous(self, hint: str) -> bool:
+        twins = (other != hint and other.lower() == hint.lower() for other in self._atoms)
+        return any(twins) or bool(list(_places(hint, self._text)))
+
     def _show(self, slot: regex.Match[str], hint: str) -> str:
         if hint == COUNT:
             hint = next(filter(self._is_free, _COUNTS), "")
-        elif (hint and list(_places(hint, self._text))) or any(hint != other and hint.lower() == other.lower() for other in self._atoms):
+        elif hint and self._is_ambiguous(hint):
             hint = ""
         stand_in = hint or next(self._fresh)
         self._atoms[stand_in].append(slot[0])
@@ -69,7 +73,7 @@ class Disguise:
 
 
 def _places(stand_in: str, text: str, *, genitive: bool = False) -> Iterator[int]:
-    """Where the stand-in is, other than as part of a longer word or number. A long one may have changed case."""
+    """Where the stand-in is, but not inside a longer word or number. A long one may have changed case."""
     if len(stand_in) > 3 and len(text.lower()) == len(text) and len(stand_in.lower()) == len(stand_in):
         stand_in, text = stand_in.lower(), text.lower()
     start = text.find(stand_in)

@@ -4,11 +4,13 @@ import regex
 
 # Signs, codes and the stems of names, in every language together.
 _CURRENCIES = {
-    "dollar": r"\$|USD\b|d[oó]ll?ar|dolár|долл?ар|डॉलर|डालर|달러|(?<=[\d만천백]\s?)불|美元|ドル|دولار|đô la|bucks\b",
+    "dollar": r"\$|USD\b|d[oó]ll?ar|dolár|долл?ар|डॉलर|डालर|달러"
+    r"|(?<=[\d만천백]\s?)불|美元|ドル|دولار|đô la|bucks\b",
     "euro": r"€|EUR\b|euro(?:s|n|ul|lor)?\b|[еє]вро\b|avro\b|यूरो(?!प)|유로|欧元|ユーロ|يورو",
-    "pound": r"£|GBP\b|pounds?\b|pfund|livres?\b|lir[eaă]\b|libras?\b|sterlin|pond\b|pund|funt|фунт|पाउंड|पौंड|पाउण्ड"
-    r"|파운드|英镑|ポンド|جنيه|bảng|quid\b|lbs?\b",
-    "yen": r"¥|JPY\b|CNY\b|[yi]en(?:e?s)?\b|yuan|иен|юан|येन|युआन|(?<=[\d만천백억]\s?)(?:엔|위안)|円|日元|人民币",
+    "pound": r"£|GBP\b|pounds?\b|pfund|livres?\b|lir[eaă]\b|libras?\b|sterlin|pond\b|pund|funt|фунт"
+    r"|पाउंड|पौंड|पाउण्ड|파운드|英镑|ポンド|جنيه|bảng|quid\b|lbs?\b",
+    "yen": r"¥|JPY\b|CNY\b|[yi]en(?:e?s)?\b|yuan|иен|юан|येन|युआन"
+    r"|(?<=[\d만천백억]\s?)(?:엔|위안)|円|日元|人民币",
     "rupee": r"₹|INR\b|rs\b|rupee|rupi[ea]|roupie|рупи|रुप[यए]|रूपय|रु\b|루피|卢比|ルピー",
     "won": r"₩|KRW\b|(?<=(?:\d|illion(?:en|s)?|thousand)\s)wons?\b|(?<=[\d만천백억조]\s?)원|वॉन|韩元|ウォン",
     "franc": r"CHF\b|francs?\b|franken\b|फ़्रैंक|프랑(?!스)",

@@ -4,6 +4,11 @@ from functools import cache
 
 import regex
 
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
 _SCRIPTS = {
     "Arabic": "ar fa ps ur",
     "Armenian": "hy",
@@ -24,8 +29,8 @@ _SCRIPTS = {
 UNSPACED = frozenset({"ja", "th", "zh"})
 # Particles, or the next word, follow a name with no space between.
 ATTACHING = UNSPACED | {"ko"}
-DOTTED_ORDINALS = frozenset(["cs", "da", "de", "et", "fi", "hr", "hu", "is", "lv", "nb", "no", "pl", "sk", "sl", "tr"])
-DECIMAL_COMMA = DOTTED_ORDINALS | set(["bg", "ca", "el", "es", "fr", "id", "it", "lt", "nl", "pt", "ro", "ru", "sv", "uk", "vi"])
+DOTTED_ORDINALS = word_set("cs da de et fi hr hu is lv nb no pl sk sl tr")
+DECIMAL_COMMA = DOTTED_ORDINALS | word_set("bg ca el es fr id it lt nl pt ro ru sv uk vi")
 
 IDEOGRAPHS = r"\p{Han}\p{Hiragana}\p{Katakana}"  # the inside of a character class
 WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*")
