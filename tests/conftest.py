@@ -9,6 +9,9 @@ import nmt_runtime  # noqa: F401  (turns telemetry off before any test imports o
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
+# Set on import, so that fixtures of every scope and every subprocess inherit it. Nothing listens on port 1.
+os.environ["NMT_FIREFOX_INDEX"] = "http://127.0.0.1:1/models.json"
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
 )
