@@ -1,0 +1,189 @@
+"""Translates what one request holds. It knows nothing of HTTP, and each call blocks its thread."""
+
+import copy
+import re
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from itertools import islice
+from typing import cast
+
+from nmt_runtime.detection import SAMPLE_CHARACTERS
+from nmt_runtime.engine.batching import usable_cores
+from nmt_runtime.engine.sessions import choose_device
+from nmt_runtime.errors import InputError
+from nmt_runtime.formats import html
+from nmt_runtime.formats.document import Document, ReadOptions
+from nmt_runtime.formats.plain import PlainDocument
+from nmt_runtime.formats.registry import format_for
+from nmt_runtime.languages import parse_language
+from nmt_runtime.model import Model
+from nmt_runtime.passage import Flag, plain_text
+from nmt_runtime.routes import Route, describe_languages
+from nmt_runtime.server.directory import Detected, Directory, Listing
+from nmt_runtime.server.lanes import Lane, LaneModel
+from nmt_runtime.server.options import ServerOptions
+from nmt_runtime.server.parameters import FileRequest, Languages, TextRequest
+from nmt_runtime.server.pool import TranslatorPool
+from nmt_runtime.text.checks import PROBLEMS
+from nmt_runtime.translator import Translator
+
+_WINDOW_PASSAGES = 1000  # enough to fill batches with sentences of like length, in bounded memory
+_language = lru_cache(maxsize=256)(parse_language)
+
+_Reader = Callable[[ReadOptions], Sequence[Document]]
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """One text or file, translated."""
+
+    content: bytes
+    flags: Sequence[Flag] = ()
+    alternatives: Sequence[str] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """The languages that a request turned out to have."""
+
+    source: str
+    target: str
+    detected: Detected | None
+    listing: Listing | None  # None: the text is in the target language, or holds no words to detect
+
+    @property
+    def read_options(self) -> ReadOptions:
+        return ReadOptions(source=self.source, target=self.target)
+
+
+class Service:
+    def __init__(self, options: ServerOptions) -> None:
+        self.options = options
+        self.directory = Directory(options.models)
+        device, _ = choose_device(options.engine)
+        workers = options.engine.threads or (usable_cores() if device == "cpu" else 1)
+        # The lanes' workers take the place of the engine's own threads.
+        load = partial(Translator, engine=replace(options.engine, threads=1), search=options.search)
+        self._pool = TranslatorPool(load, options.limits.models)
+        # A batch cannot be interrupted, so short requests have workers that long ones never occupy.
+        self._short_lane, self._long_lane = Lane("short", workers), Lane("long", workers)
+
+    def close(self) -> None:
+        self._long_lane.close()
+        self._short_lane.close()
+
+    def is_long(self, request: TextRequest) -> bool:
+        return sum(map(len, request.texts)) > self.options.limits.short_characters
+
+    def translate_texts(self, request: TextRequest, abandoned: threading.Event) -> tuple[Choice, list[Item]]:
+        read = partial(_read_texts, request)
+        choice = self._choose(request, read)
+        if choice.listing is None:
+            return choice, [Item(text.encode()) for text in request.texts]
+        with self._translator(choice.listing, abandoned, long=self.is_long(request)) as translator:
+            if request.alternatives and request.format == "text":
+                return choice, _with_alternatives(translator, request.texts, request.alternatives)
+            return choice, _translate_documents(translator, read(choice.read_options))
+
+    def translate_file(
+        self, request: FileRequest, name: str, data: bytes, abandoned: threading.Event
+    ) -> tuple[Choice, Item]:
+        read = partial(_read_file, name, data, request.encoding)
+        choice = self._choose(request, read)
+        documents = read(choice.read_options)
+        if choice.listing is None:
+            if documents[0].passages and choice.source == choice.target:
+                raise InputError(f"{describe_languages(choice.source, choice.target)} needs no translation")
+            return choice, Item(data)
+        if choice.listing.route.phrasebook and not self.options.models:
+            raise _phrasebook_refusal(choice.listing.route)
+        with self._translator(choice.listing, abandoned, long=True) as translator:
+            return choice, _translate_documents(translator, documents)[0]
+
+    def _choose(self, request: Languages, read: _Reader) -> Choice:
+        target, detected = _language(request.target), None
+        if request.source.lower() == "auto":
+            sample = _sample(read(ReadOptions(source=None, target=None)))
+            detected = self.directory.detect(sample, target)
+        source = detected.language if detected else _language(request.source)
+        needless = source == target or (detected is not None and not detected.confidence)
+        return Choice(source, target, detected, None if needless else self.directory.find(source, target))
+
+    @contextmanager
+    def _translator(
+        self, listing: Listing, abandoned: threading.Event, *, long: bool
+    ) -> Iterator[Translator]:
+        lane = self._long_lane if long else self._short_lane
+        with self._pool.lease(listing, abandoned, long=long) as shared:
+            own = copy.copy(shared)
+            own.models = tuple(cast(Model, LaneModel(model, lane, abandoned)) for model in shared.models)
+            yield own
+
+
+def _read_texts(request: TextRequest, options: ReadOptions) -> list[Document]:
+    if request.format == "html":
+        # The text has been decoded already, whatever charset it may declare.
+        return [html.read(text.encode(), replace(options, encoding="utf-8")) for text in request.texts]
+    return [PlainDocument(text) for text in request.texts]
+
+
+def _read_file(name: str, data: bytes, encoding: str | None, options: ReadOptions) -> list[Document]:
+    try:
+        return [format_for(name).read(data, replace(options, encoding=encoding))]
+    except InputError as error:
+        # The formats advise in terms of the command line.
+        advice = re.sub(r"pass --format (\w+)", r"give the file the extension .\1", str(error))
+        raise InputError(advice.replace("--encoding", "the parameter encoding")) from error
+
+
+def _sample(documents: Sequence[Document]) -> str:
+    texts = (plain_text(passage.parts) for document in documents for passage in document.passages)
+    return "\n".join(islice(texts, SAMPLE_CHARACTERS))[:SAMPLE_CHARACTERS]
+
+
+def _translate_documents(translator: Translator, documents: Sequence[Document]) -> list[Item]:
+    passages = [passage for document in documents for passage in document.passages]
+    memo: dict[str, str] = {}
+    results = (
+        result
+        for start in range(0, len(passages), _WINDOW_PASSAGES)
+        for result in translator.translate_passages(passages[start : start + _WINDOW_PASSAGES], memo=memo)
+    )
+    items = []
+    for document in documents:
+        own = list(islice(results, len(document.passages)))
+        content = document.render([result.parts for result in own])
+        flags = [*document.flags, *(flag for result in own for flag in result.flags)]
+        flags.sort(key=lambda flag: flag.line)
+        if own and translator.route.phrasebook:
+            flags.append(Flag("phrasebook", PROBLEMS["phrasebook"]))
+        items.append(Item(content, flags))
+    return items
+
+
+def _with_alternatives(translator: Translator, texts: Sequence[str], count: int) -> list[Item]:
+    memo: dict[str, str] = {}
+    translate = partial(translator.translate_detailed, alternatives=count, memo=memo)
+    if len(texts) > 1:
+        translate("\n\n".join(texts))  # in full batches; each text then finds its sentences in the memo
+    return [
+        Item(result.text.encode(), result.flags, [each.text for each in result.alternatives])
+        for result in map(translate, texts)
+    ]
+
+
+def _phrasebook_refusal(route: Route) -> InputError:
+    return InputError(
+        f"the only model here for {describe_languages(route.source, route.target)} is phrasebook grade, "
+        "good for short everyday sentences and wrong on documents: "
+        f"`nmt-runtime models install {route.source}-{route.target}` fetches a better one, "
+        f"and `nmt-runtime serve {_model_options(route)}` uses it anyway"
+    )
+
+
+def _model_options(route: Route) -> str:
+    names = dict.fromkeys("starter" if leg.starter else leg.name for leg in route.legs)
+    return " ".join(f"--model {name}" for name in names)
