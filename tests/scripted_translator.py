@@ -11,7 +11,7 @@ from unittest.mock import patch
 
 from sentencepiece import SentencePieceTrainer
 
-from nmt_runtime import Markup, Passage, Translator
+from nmt_runtime import Markup, Passage, SearchOptions, Translator
 from nmt_runtime.manifest import Direction
 from nmt_runtime.model import Candidate
 from nmt_runtime.routes import Leg, Route
@@ -36,6 +36,7 @@ class ScriptedModel:
     """Answers with `script(sentence)`: a text, or a beam of them. One that ends in "…" is unfinished."""
 
     precision = "int8"
+    search = SearchOptions()
 
     def __init__(self, script):
         self.script = script

@@ -83,7 +83,7 @@ async def test_a_better_model_is_offered_once_and_installed_without_losing_anyth
         library.halfway.clear()
         await chat.press("ctrl+d", "down", "enter")
         await chat.sees("150 / 300 MB")
-        assert "50%" in chat.screen
+        await chat.sees("50%")
         library.halfway.set()
         await chat.sees("Installed ·")
         assert chat.rows[1].strip() == "big-model"

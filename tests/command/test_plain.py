@@ -167,6 +167,14 @@ def test_rewrapping_counts_wide_letters_twice(translation):
     assert "".join(lines).replace(" ", "") == translation.replace(" ", "")
 
 
+@pytest.mark.parametrize("width", range(34, 50))
+def test_rewrapping_never_parts_a_number_or_a_spaced_stop(width):
+    french = "Le total est de 1 049 000,99 euros : il a dit « oui » à 20 % ! " * 4
+    text = rendered(textwrap.fill(PARAGRAPHS["en"], width), lambda _: french)
+    assert text.split() == french.split() and "\n" in text
+    assert [text.count(each) for each in ("1 049 000,99", "euros :", "« oui »", "20 % !")] == [4] * 4
+
+
 def test_passages_know_their_lines():
     document = PlainDocument("One.\r\n\r\nWe went to the\nmarket today.\n- Two\n", first_line=11)
     assert [passage.line for passage in document.passages] == [11, 13, 15]

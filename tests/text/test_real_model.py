@@ -31,6 +31,10 @@ CASES = {
     "We flew from Reykjavík to Gdańsk with 25 m² of cloth.": r"Reykjavík nach (Gdańsk|Danzig).*25 m²",
     "We have ⟨not⟩ sold the ⟨old⟩ house.": r"⟨alte⟩ Haus ⟨nicht⟩",
     "Read our ⟨privacy policy⟩ and run ◊ before you continue.": r"⟨Datenschutz\w+⟩ und .*◊",
+    "The room was dirty.": r"^Das Zimmer war schmutzig\.$",
+    "Do not use the elevator.": r"^\w[^.]*(Aufzug nicht|nicht den Aufzug)[^.]*\.$",
+    "Parking is expensive.": r"^\w*[ ]?Park.* teuer\.$",
+    "Dear Ms. Okafor,": r"Frau Okafor,$",
     "It costs ⟨1,200⟩ euros a month.": r"⟨1\.200⟩ Euro",
     "⟨O⟩nce there was a king.": r"^⟨\w⟩\w+ .*König",
     "Water is H⟨2⟩O, as we know.": r"Wasser .*H⟨2⟩O",
@@ -62,7 +66,7 @@ def test_a_result_depends_on_no_other_sentence_or_thread(german, results):
 
 def test_french_gets_its_capital_and_the_glossary_its_term(t5_small):
     french = Translator.load("en", "fr", model=t5_small, glossary=Glossary({"phone": "bigophone"}))
-    assert re.search("^À .*bigophone", french.translate("From now on, we use the phone."))
+    assert re.search("^À .*bigophone", french.translate("At this stage, we use the phone."))
 
 
 def test_a_wider_beam_gives_more_alternatives(german):

@@ -10,8 +10,10 @@ OPEN, CLOSE, ATOM = "\x01", "\x02", "\x03"
 Gap = tuple[int, int]  # the white space that a line end replaces; empty in scripts that have none
 
 _UNSPACED = "\u0e01-\u0e2e\u3041-\u30ff\u3400-\u9fff"
-# A line that began with a dash would read as a list item or a new speaker, and French spaces its stops.
-_SPACE = re.compile(r"(?<=[^ «]) ++(?![-–—!?:;»%]|\Z)")
+# French spaces its stops and its thousands, and no line may end there.
+BOUND_SPACE = r"(?:(?<=«) | (?=[!?:;»%](?![\w)(]))|(?<=\d) (?=\d{3}(?!\d)))"
+# A line that began with a dash would read as a list item or a new speaker.
+_SPACE = re.compile(rf"(?<=[^ ])(?!{BOUND_SPACE}) ++(?![-–—:]|\Z)")
 _GAP = re.compile(rf"{_SPACE.pattern}|(?<=[{_UNSPACED}、。，！？])(?=[{_UNSPACED}])")
 _SENTENCE_END = re.compile(rf"[.!?…।؟][\"'”’»)\]{CLOSE}]{{0,4}}(?= |\Z)|[。！？]")
 _PAUSES = frozenset(",.;:!?…।،؟、。，！？")

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from nmt_runtime.errors import InputError
 from nmt_runtime.formats.document import Document, ReadOptions
 from nmt_runtime.formats.encoding import decode
+from nmt_runtime.formats.placing import BOUND_SPACE
 from nmt_runtime.formats.plain_lines import LINE, Line, display_width, parse_block, parse_line, split_cells
 from nmt_runtime.formats.plain_paragraphs import group_lines, page_width
 from nmt_runtime.passage import Flag, Parts, Passage, plain_text
@@ -18,7 +19,7 @@ _BLOCK_CHARACTERS = 20_000
 _UNSPACED = "\u3000-\u30ff\u3400-\u9fff\uff01-\uff60"  # Chinese and Japanese, which wrap anywhere
 _CLOSERS = "、。，．！？：；）」』"
 _TIGHT_BREAK = re.compile(rf"(?<=[^\W\d]-)\n(?=\w)|(?<=[{_UNSPACED}])\n(?=[{_UNSPACED}])")
-_WORD = re.compile(rf"( *)([{_UNSPACED}][{_CLOSERS}]*|[^ {_UNSPACED}]+[{_CLOSERS}]*)")
+_WORD = re.compile(rf"( *)((?:[{_UNSPACED}]|(?:[^ {_UNSPACED}]|{BOUND_SPACE})+)[{_CLOSERS}]*)")
 _LINE_BREAKS = re.compile(r"[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]+")
 
 

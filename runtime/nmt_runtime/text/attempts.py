@@ -18,10 +18,13 @@ from nmt_runtime.text.stand_ins import KINDS, Disguise
 # Models are trained on few sentences longer than this, and start to leave out clauses.
 MAX_TOKENS = 120
 LITERAL_PROBLEMS = ("numbers", "units", "symbols")
+# Shown as a line of dialogue or a list, a sentence no longer looks like the noisy text that taught inventing.
+_LEADS = ("- ", "X0: ")
 
 _LITERAL = regex.compile(
     rf"(?P<figure>(?<!\p{{L}}-|\d)(?:(?<![^\s(])[-−])?(?:\p{{Sc}}\s?)?(?P<digits>{FIGURE.pattern})(?:\s?\p{{Sc}}|%)?)|(?:{SYMBOL.pattern})++|\p{{Sc}}"
 )
+_LEAD = regex.compile(r"^(?:[-–—](?!\d)|X0\s?:)\s*")
 _SPACE_BEFORE_STOP = regex.compile(r" (?=[.,](?: |$))")
 _ADDED_STOP = regex.compile(r"(?r)([\w.]*\p{L}|[^\w.]|\d{3})[.।。]")
 _OPEN_ENDED = regex.compile(r"(?r)[^.!?।॥。！？۔\p{Pe}\p{Pf}\"']")
@@ -32,6 +35,7 @@ class Attempt:
     disguise: Disguise
     literals: dict[str, str]  # what this attempt alone has hidden
     open_ended: bool  # a heading or a label, which must gain no full stop
+    lead: str = ""  # put before the sentence, and taken off its translation
 
 
 class Presenter:
@@ -67,6 +71,8 @@ class Presenter:
         elif problem == "copied":
             tidied = capitalised(self.source_casing.lowered(text)) + "." * (same.open_ended and " " in text)
             ways = [replace(self.first(tidied, hints), open_ended=same.open_ended), same, *disguised]
+        elif problem == "invented":
+            ways = [*(replace(self.first(lead + text, hints), lead=lead) for lead in _LEADS), same]
         elif problem in LITERAL_PROBLEMS:
             hider = Hider(text, hints)
             hidden = self.hide_literals(text, hider)
@@ -111,6 +117,8 @@ class Presenter:
         shown = attempt.disguise.shown
         output = repair_letters(SLOT.sub("", output), shown, self.target, self.alphabet.can_write)
         output = _SPACE_BEFORE_STOP.sub("", output)
+        if attempt.lead:
+            output = _LEAD.sub("", output)
         if (
             attempt.open_ended
             and (stop := _ADDED_STOP.match(output))

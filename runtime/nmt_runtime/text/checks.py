@@ -15,6 +15,7 @@ from nmt_runtime.vocabulary import UNKNOWN_MARK
 PROBLEMS = {
     "unfinished": "the model did not finish the sentence",
     "empty": "the model wrote nothing",
+    "invented": "the model wrote something that the source does not say",
     "loop": "the model repeated itself",
     "copied": "the model did not translate the words",
     "protected": "the model lost or repeated protected text",

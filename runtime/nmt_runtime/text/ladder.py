@@ -182,7 +182,7 @@ class Ladder:
             passed: dict[str, float] = {}
             for draft in drafts:
                 output = checker.numbers.mend(self._presenter.read(attempt, draft.text))
-                if problem := checker.problem(output) if draft.finished else "unfinished":
+                if problem := draft.fault or checker.problem(output):
                     problems.append(problem)
                 else:
                     passed.setdefault(output, draft.score)

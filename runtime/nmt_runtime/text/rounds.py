@@ -5,7 +5,7 @@ gathers the inputs of all unfinished work.
 """
 
 import hashlib
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
@@ -14,6 +14,7 @@ import msgspec
 
 from nmt_runtime.manifest import Direction
 from nmt_runtime.options import SearchOptions
+from nmt_runtime.text import invention
 from nmt_runtime.text.memo import Memo
 
 if TYPE_CHECKING:
@@ -21,12 +22,19 @@ if TYPE_CHECKING:
 
 RETRY_BEAM = 4
 _FIRST_ROUND_SHARE = 0.97  # of a progress bar
+_SUSPECTS_AT_ONCE = 48  # enough to fill a batch, and few enough to lose little if the job is killed
 
 
 class Draft(NamedTuple):
     text: str
     score: float
     finished: bool
+    invented: bool
+
+    @property
+    def fault(self) -> str | None:
+        """The kind of problem that shows without reading the text."""
+        return "unfinished" if not self.finished else "invented" if self.invented else None
 
 
 Result = TypeVar("Result")
@@ -92,13 +100,20 @@ def _ask(
     answers = {text: msgspec.json.decode(line, type=Answer) for text, line in stored.items() if line}
     new = [text for text in keys if text not in answers]
     total, done = sum(map(len, keys)), sum(map(len, answers))
+    suspects: dict[str, Sequence[Candidate]] = {}
 
     def take(indices: Sequence[int], found: "Sequence[Sequence[Candidate]]") -> None:
+        batch = {new[index]: candidates for index, candidates in zip(indices, found, strict=True)}
+        suspects.update((text, beam) for text, beam in batch.items() if any(map(invention.is_suspect, beam)))
+        settle({text: beam for text, beam in batch.items() if text not in suspects})
+        if len(suspects) >= _SUSPECTS_AT_ONCE:
+            settle(suspects)
+            suspects.clear()
+
+    def settle(beams: "dict[str, Sequence[Candidate]]") -> None:
         nonlocal done
-        batch = {
-            new[index]: [Draft(each.text, each.score, each.finished) for each in candidates]
-            for index, candidates in zip(indices, found, strict=True)
-        }
+        invented = invention.find([each for beam in beams.values() for each in beam], model, direction)
+        batch = {text: list(_drafts(beam, invented)) for text, beam in beams.items()}
         answers.update(batch)
         if memo is not None:
             memo.update({keys[text]: msgspec.json.encode(answer).decode() for text, answer in batch.items()})
@@ -107,4 +122,13 @@ def _ask(
 
     if new:
         model.translate(new, direction, search, on_batch=take)
+        settle(suspects)
     return [answers[text] for text in inputs]
+
+
+def _drafts(beam: "Sequence[Candidate]", invented: "set[Candidate]") -> Iterator[Draft]:
+    """What a model ranks below an invention is usually a variation on it."""
+    astray = False
+    for each in beam:
+        astray = astray or each in invented
+        yield Draft(each.text, each.score, each.finished, astray)

@@ -12,8 +12,8 @@ from nmt_runtime.text.writing import DOTTED_ORDINALS, IDEOGRAPHS, word_set
 _ABBREVIATIONS = {
     "en": "approx appt apt assn ave blvd ca capt cf ch col dept e.g eq esp est excl ext fig figs gen gov i.e "
     "incl jan feb aug sept oct nov dec lt messrs mt pp prof ref rep rev rs sen sgt st tel viz vol vs",
-    "de": "abb abs allg anm bd bspw bzgl bzw ca d.h dipl dr evtl exkl fr geb gem ggf hr ing inkl kap lt max "
-    "mind nr prof rd sog st str tel u.a v.a vgl z.b z.t zzgl",
+    "de": "abb abs allg anm bd bes bspw bzgl bzw ca d.h dez dipl dr ehem evtl exkl fa fr frl geb gegr gem "
+    "ggf hr ing inkl kap lt max mind nr okt prof rd sog st stellv str tel tsd u.a v.a vgl z.b z.t zzgl",
     "fr": "apr av bd boul cf chap dr env ex fig m mgr mlle mm mme p pp pr réf st ste tél vol",
     "hi": "डॉ डा प्रो पं श्री स्व कु मो रु सं पृ क्र ई पू कि मी ग्रा लि प्रा उदा ए बी सी डी एफ एच आई जे के एल एम "
     "एन ओ पी आर एस टी यू वी जी",
@@ -21,7 +21,11 @@ _ABBREVIATIONS = {
     "es": "sr sra srta dr dra ud uds pág núm aprox",
 }
 _ABBREVIATED = {language: word_set(words) for language, words in _ABBREVIATIONS.items()}
-_BEFORE_A_FIGURE = word_set("Art art No Nos min max p para Sec sec")
+# With their capital only, since "ms" and "me" may end a sentence. Titles travel between languages.
+_BEFORE_A_NAME = word_set("Amb Atty Ft Me Mon Mr Mrs Ms Mx Tue Tues Thu Thur Thurs Fri Wed")
+_BEFORE_A_FIGURE = word_set(
+    "Art art No Nos min max p para Rm Sec sec Sect Ste Tab Sat Sun janv févr juil sept oct nov déc"
+)
 # After "20." in German, these begin a sentence, and any other word is what the ordinal counts.
 _GERMAN_OPENERS = word_set(
     "Aber Alle Als Also Am An Auch Auf Aus Bei Bis Bitte Da Dabei Daher Damit Danach Dann Das Dazu Dem "
@@ -88,6 +92,8 @@ def _ends_sentence(match: regex.Match[str], language: str) -> bool:
 
 def _is_full_stop(before: str, after: str, language: str) -> bool:
     if is_abbreviation(before, language) or (before in _BEFORE_A_FIGURE and after[0].isdigit()):
+        return False
+    if before in _BEFORE_A_NAME:
         return False
     if language in DOTTED_ORDINALS and regex.fullmatch(r"(?:\d\d?\.)?\d{1,3}|[IVX]+", before):
         return after in _GERMAN_OPENERS
