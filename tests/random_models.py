@@ -8,6 +8,7 @@ import sentencepiece
 
 from nmt_export.checkpoint import Checkpoint
 from nmt_export.network import Stack, Transformer, weight_shapes
+from nmt_runtime.engine.shortlist import Shortlist
 from nmt_runtime.manifest import Decoding, Direction, Provenance
 from nmt_runtime.vocabulary import Vocabulary
 
@@ -18,6 +19,7 @@ T5_LIKE = Stack(**SIZES, norm="rms", norm_first=True, biases=False, scale_scores
 MARIAN_LIKE = Stack(**SIZES, activation="swish", embedding_scale=2.0)
 BERT_LIKE = Stack(**SIZES, activation="gelu", positions="learned", embedding_norm=True)
 GATED = Stack(**SIZES | {"heads": 4, "head_size": 4}, activation="gelu_tanh", gated=True, norm_first=True)
+SSRU = Stack(**SIZES, ssru=True, sinusoid_endpoint=True, embedding_scale=2.0)
 
 
 @cache
@@ -27,6 +29,12 @@ def letter_vocabulary(size=0):
         sentence_iterator=iter([" ".join(LETTERS)]), model_writer=model, model_type="char", minloglevel=2
     )
     return Vocabulary.from_sentencepiece(model.getvalue(), size)
+
+
+def random_shortlist(size, each):
+    """Every list has the end token, and `each` ids for each source id."""
+    targets = np.random.default_rng(0).integers(3, size, size * each, np.int32)
+    return Shortlist(np.array([2], np.int32), np.arange(size + 1, dtype=np.int32) * each, targets)
 
 
 def random_checkpoint(encoder=T5_LIKE, decoder=T5_LIKE, *, vocabulary_size=0, **options):

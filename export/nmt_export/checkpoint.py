@@ -1,8 +1,9 @@
 """Everything that a model folder is written from, whatever it was read from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from nmt_export.network import Transformer, Weights
+from nmt_runtime.engine.shortlist import Shortlist
 from nmt_runtime.manifest import Decoding, Direction, Provenance
 from nmt_runtime.vocabulary import Vocabulary
 
@@ -16,3 +17,6 @@ class Checkpoint:
     target_vocabulary: Vocabulary
     directions: tuple[Direction, ...]
     decoding: Decoding
+    shortlist: Shortlist | None = None
+    # For matrices that were read as int8, each row's step. Storing them with the same one loses nothing.
+    int8_scales: Weights = field(default_factory=dict)

@@ -29,7 +29,7 @@ def export(
     prefix: str | None,
     force: bool,
 ) -> None:
-    """Convert a T5 or Marian (Opus-MT) checkpoint into a model folder that --model accepts."""
+    """Convert a T5, Opus-MT or Firefox Translations model into a model folder that --model accepts."""
     pairs = parse_pairs(sources, targets, prefix)
     store.check_replaceable(out_dir, force=force)
     if out_dir.resolve() in Path(checkpoint).resolve().parents and Path(checkpoint).exists():
@@ -56,7 +56,7 @@ def _read(checkpoint: str, pairs: tuple[Pair, ...], name: str) -> "Checkpoint":
             folder, pairs, Provenance(name=name, licence=read_licence(folder) or "unknown")
         )
     if folder.exists():
-        raise InputError(f"{checkpoint} is a file: give the folder that holds config.json and the weights")
+        raise InputError(f"{checkpoint} is a file: give the folder that holds the weights and the vocabulary")
     if not catalogue.find_entry(checkpoint) and not store.is_hub_id(checkpoint):
         raise InputError(f"{checkpoint} is neither a folder nor a hub id such as google-t5/t5-small")
     with showing_progress() as report, store.locked(checkpoint), downloaded(checkpoint, report) as snapshot:

@@ -7,8 +7,9 @@ import safetensors.numpy
 
 from nmt_export.checkpoint import Checkpoint
 from nmt_export.network import Transformer
-from nmt_export.quantization import from_stored
+from nmt_export.quantization import SCALE_SUFFIX, from_stored
 from nmt_export.weight_files import Tensors
+from nmt_runtime.engine.shortlist import Shortlist
 from nmt_runtime.errors import ModelError
 from nmt_runtime.manifest import read_manifest, verify_files
 from nmt_runtime.vocabulary import Vocabulary
@@ -22,7 +23,8 @@ def read_model_folder(folder: Path) -> Checkpoint:
     except msgspec.ValidationError as error:
         raise ModelError(f"the network in {folder} is not one that this release can read: {error}") from error
     stored: Tensors = {}
-    for name in manifest.graphs["float32"].weights:
+    graphs = manifest.graphs["float32"]
+    for name in graphs.weights:
         stored |= safetensors.numpy.load_file(folder / name)
     return Checkpoint(
         provenance=manifest.provenance,
@@ -32,4 +34,6 @@ def read_model_folder(folder: Path) -> Checkpoint:
         target_vocabulary=Vocabulary.read(folder, manifest.target_vocabulary),
         directions=manifest.directions,
         decoding=manifest.decoding,
+        shortlist=Shortlist.read(folder / graphs.shortlist) if graphs.shortlist else None,
+        int8_scales={name: stored[name + SCALE_SUFFIX] for name in stored if name + SCALE_SUFFIX in stored},
     )

@@ -39,7 +39,7 @@ class Layers:
         if is_table(matrix):
             weight = graph.op("Transpose", weight)
         if self.precision == "int8":
-            values, row_scales = self._quantize_rows(x, non_negative)
+            values, row_scales = self.quantize_rows(x, non_negative)
             zero = np.array(0 if non_negative else 128, np.uint8)
             # The kernel adds its bias before the row scales. That is wrong for a bias, but free for a mask.
             extra = () if mask is None else ("", mask)
@@ -50,7 +50,7 @@ class Layers:
         y = graph.op("MatMul", x, weight)
         return y if mask is None else graph.op("Add", y, mask)
 
-    def _quantize_rows(self, x: str, non_negative: bool) -> tuple[str, str]:
+    def quantize_rows(self, x: str, non_negative: bool) -> tuple[str, str]:
         """uint8 values and scales [rows, 1]. With a scale for each row, no row depends on its batch."""
         if x not in self._quantized:
             graph = self.graph

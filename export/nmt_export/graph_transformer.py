@@ -6,12 +6,14 @@ beams are thus query rows over one copy of its keys and values.
 """
 
 from collections.abc import Callable, Mapping
+from functools import cache
 
 import numpy as np
 import onnx
 
 from nmt_export.graph import FLOAT, INT64, Graph
 from nmt_export.graph_layers import Layers
+from nmt_export.graph_shortlist import gather_listed, listed_states, score_listed
 from nmt_export.network import Side, Transformer, relative_buckets, sinusoids
 from nmt_export.weight_files import StoredTensor
 from nmt_runtime.manifest import State
@@ -20,15 +22,22 @@ from nmt_runtime.options import Precision
 _HIDDEN = -1e30  # finite, so that a lane with nothing to attend to gives no NaN
 _KEYS_AND_VALUES = ("keys", "values")
 
+_Block = Callable[[int, str], str]  # from a layer's number and input to what is added to that input
+_Written = dict[str, tuple[str, tuple[int | str, ...]]]  # each state's next value, and its shape
 
-def decoder_states(network: Transformer) -> tuple[State, ...]:
+
+def decoder_states(network: Transformer, *, shortlisted: bool) -> tuple[State, ...]:
     stack = network.decoder
     parts = [f"{layer}.{part}" for layer in range(stack.layers) for part in _KEYS_AND_VALUES]
     slot_shape = (stack.heads, stack.head_size)
+    past = [State(name=f"self.{part}", kind="append_only", slot_shape=slot_shape) for part in parts]
+    if stack.ssru:
+        past = [State(name=f"cell.{layer}", kind="per_hypothesis") for layer in range(stack.layers)]
     return (
         State(name="source_bias", kind="constant"),
         *(State(name=f"cross.{part}", kind="constant") for part in parts),
-        *(State(name=f"self.{part}", kind="append_only", slot_shape=slot_shape) for part in parts),
+        *past,
+        *(listed_states() if shortlisted else ()),
     )
 
 
@@ -82,17 +91,19 @@ class _StackWriter:
         x = self.layers.embed(self.network.embedding_name(self.side), tokens)
         if stack.embedding_scale != 1:
             x = self.op("Mul", x, float(stack.embedding_scale))
+        if self.side == "decoder" and self.network.zero_start:
+            x = self.op("Where", self.op("Equal", positions(), 0), 0.0, x)
         if stack.positions == "learned":
             x = self.op("Add", x, self.op("Gather", self.position_weights(), positions()))
         if stack.positions == "sinusoidal":
-            table = sinusoids(stack.max_positions, self.network.width)
+            table = sinusoids(stack.max_positions, self.network.width, stack)
             x = self.op("Add", x, self.op("Gather", table, positions()))
         return self.norm("embedding_norm", x) if stack.embedding_norm else x
 
     def position_weights(self) -> str:
         return self.graph.weight(f"{self.side}.positions.weight")
 
-    def run_layers(self, x: str, attentions: Mapping[str, Callable[[int, str], str]]) -> str:
+    def run_layers(self, x: str, attentions: Mapping[str, _Block]) -> str:
         """`attentions` maps the name of each block's norm to the block."""
         for layer in range(self.stack.layers):
             for norm_name, block in {**attentions, "feed_forward_norm": self._feed_forward}.items():
@@ -121,7 +132,7 @@ class _StackWriter:
 
 
 def build_encoder(
-    network: Transformer, stored: Mapping[str, StoredTensor], precision: Precision
+    network: Transformer, stored: Mapping[str, StoredTensor], precision: Precision, *, shortlisted: bool
 ) -> onnx.ModelProto:
     writer = _StackWriter("encoder", network, stored, precision)
     graph, op, stack = writer.graph, writer.op, writer.stack
@@ -162,33 +173,27 @@ def build_encoder(
         for part, name in enumerate(_KEYS_AND_VALUES):
             graph.output(f"cross.{layer}.{name}", cross_heads.to_grid(fused, part, 2), FLOAT, shape)
     graph.output("source_bias", source_bias, FLOAT, ["sentences", 1, 1, "source_length"])
+    for layer in range(decoder.layers if decoder.ssru else 0):
+        zeros = op("Expand", 0.0, op("Concat", op("Shape", lengths), [network.width], axis=0))
+        graph.output(f"cell.{layer}", zeros, FLOAT, ["sentences", network.width])
+    if shortlisted:
+        gather_listed(writer.layers, network)
     return graph.to_model()
 
 
 def build_decoder(
-    network: Transformer, stored: Mapping[str, StoredTensor], precision: Precision
+    network: Transformer, stored: Mapping[str, StoredTensor], precision: Precision, *, shortlisted: bool
 ) -> onnx.ModelProto:
     writer = _StackWriter("decoder", network, stored, precision)
     graph, op, stack = writer.graph, writer.op, writer.stack
     tokens = graph.input("tokens", INT64, ["rows"])
     grid = graph.input("grid", INT64, ["sentences", "lanes"])
-    heads = _Heads(graph, stack.heads, stack.head_size, grid, graph.input("cells", INT64, ["rows", 2]))
-    slots = heads.indices_of(graph.input("slots", INT64, ["rows", 2]))
-    self_bias = _ancestry_bias(writer, graph.input("distances", INT64, ["sentences", "lanes", "capacity"]))
+    cells = graph.input("cells", INT64, ["rows", 2])
+    heads = _Heads(graph, stack.heads, stack.head_size, grid, cells)
     source_bias = graph.input("source_bias", FLOAT, ["sentences", 1, 1, "source_length"])
-    cache_shape = ("sentences", stack.heads, "capacity", stack.head_size)
     cross_shape = ("sentences", stack.heads, "source_length", stack.head_size)
-    written: dict[str, str] = {}
-
-    def self_attention(layer: int, x: str) -> str:
-        fused = writer.linear(layer, "self_attention.qkv", x)
-        by_head = op("Reshape", fused, [-1, 3, stack.heads, stack.head_size])
-        names = [f"self.{layer}.{name}" for name in _KEYS_AND_VALUES]
-        for part, name in enumerate(names, start=1):
-            entries = op("Gather", by_head, part, axis=1)  # [rows, heads, size]
-            written[name] = op("ScatterND", graph.input(name, FLOAT, cache_shape), slots, entries)
-        context = writer.attend(heads.to_grid(fused, 0, 3), written[names[0]], written[names[1]], self_bias)
-        return writer.linear(layer, "self_attention.out", heads.to_rows(context))
+    written: _Written = {}
+    look_back = _ssru(writer, written) if stack.ssru else _cached_attention(writer, heads, written)
 
     def cross_attention(layer: int, x: str) -> str:
         queries = heads.to_grid(writer.linear(layer, "cross_attention.query", x))
@@ -196,18 +201,55 @@ def build_decoder(
         context = writer.attend(queries, keys, values, source_bias)
         return writer.linear(layer, "cross_attention.out", heads.to_rows(context))
 
-    x = writer.embed(tokens, lambda: graph.input("position", INT64, [1]))
-    x = writer.run_layers(x, {"self_norm": self_attention, "cross_norm": cross_attention})
+    x = writer.embed(tokens, cache(lambda: graph.input("position", INT64, [1])))
+    x = writer.run_layers(x, {"self_norm": look_back, "cross_norm": cross_attention})
     if network.output_scale != 1:
         x = op("Mul", x, float(network.output_scale))
-    mask = graph.input("vocabulary_mask", FLOAT, [network.target_vocabulary_size])
-    logits = writer.layers.product(network.output_name, x, mask=mask)  # [rows, vocabulary]
-    if network.output_bias:
-        logits = op("Add", logits, graph.weight("output.bias"))
-    writer.layers.best_tokens(logits, network.target_vocabulary_size)
-    for name, cache in written.items():
-        graph.output(f"next.{name}", cache, FLOAT, cache_shape)
+    if shortlisted:
+        score_listed(writer.layers, network, x, op("Gather", cells, 0, axis=1))
+    else:
+        mask = graph.input("vocabulary_mask", FLOAT, [network.target_vocabulary_size])
+        logits = writer.layers.product(network.output_name, x, mask=mask)  # [rows, vocabulary]
+        if network.output_bias:
+            logits = op("Add", logits, graph.weight("output.bias"))
+        writer.layers.best_tokens(logits, network.target_vocabulary_size)
+    for name, (value, shape) in written.items():
+        graph.output(f"next.{name}", value, FLOAT, shape)
     return graph.to_model()
+
+
+def _cached_attention(writer: _StackWriter, heads: _Heads, written: _Written) -> _Block:
+    graph, op, stack = writer.graph, writer.op, writer.stack
+    slots = heads.indices_of(graph.input("slots", INT64, ["rows", 2]))
+    bias = _ancestry_bias(writer, graph.input("distances", INT64, ["sentences", "lanes", "capacity"]))
+    shape = ("sentences", stack.heads, "capacity", stack.head_size)
+
+    def block(layer: int, x: str) -> str:
+        fused = writer.linear(layer, "self_attention.qkv", x)
+        by_head = op("Reshape", fused, [-1, 3, stack.heads, stack.head_size])
+        names = [f"self.{layer}.{name}" for name in _KEYS_AND_VALUES]
+        for part, name in enumerate(names, start=1):
+            entries = op("Gather", by_head, part, axis=1)  # [rows, heads, size]
+            written[name] = op("ScatterND", graph.input(name, FLOAT, shape), slots, entries), shape
+        keys, values = (written[name][0] for name in names)
+        context = writer.attend(heads.to_grid(fused, 0, 3), keys, values, bias)
+        return writer.linear(layer, "self_attention.out", heads.to_rows(context))
+
+    return block
+
+
+def _ssru(writer: _StackWriter, written: _Written) -> _Block:
+    op, shape = writer.op, ("rows", writer.network.width)
+
+    def block(layer: int, x: str) -> str:
+        name, candidate = f"cell.{layer}", writer.linear(layer, "ssru.candidate", x)
+        forget = op("Sigmoid", writer.linear(layer, "ssru.forget", x))
+        difference = op("Sub", writer.graph.input(name, FLOAT, shape), candidate)
+        cell = op("Add", candidate, op("Mul", forget, difference))
+        written[name] = cell, shape
+        return op("Relu", cell)
+
+    return block
 
 
 def _ancestry_bias(writer: _StackWriter, distances: str) -> str:

@@ -1,9 +1,7 @@
 """Brings a checkpoint from the hub: only the files that are read, and all from one commit."""
 
-import shutil
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from huggingface_hub import try_to_load_from_cache
@@ -11,7 +9,7 @@ from huggingface_hub import try_to_load_from_cache
 from nmt_export.readers import family_of
 from nmt_export.setbacks import REFUSED, SourceError
 from nmt_export.tensor_files import INDEX_SUFFIX, WEIGHT_FILES, best_weight_file, shard_names
-from nmt_export.transfer import RemoteFile, download, look_up
+from nmt_export.transfer import HubFile, Snapshot, download, download_all, fresh_folder, look_up, megabytes
 from nmt_runtime import store
 from nmt_runtime.errors import ModelError
 from nmt_runtime.routes import InstallEvent, Report
@@ -22,12 +20,6 @@ _CARD = "README.md"
 # Beside config.json and the weights: groups of files of which one is needed, and files that may be absent.
 Files = tuple[Sequence[Sequence[str]], Sequence[str]]
 FileChoice = Callable[[Path], Files]  # is given a folder that holds config.json
-
-
-@dataclass(frozen=True, slots=True)
-class Snapshot:
-    folder: Path
-    commit: str
 
 
 def _files_of_family(folder: Path) -> Files:
@@ -50,15 +42,13 @@ def fetch_snapshot(
     if cached := _cached(hub_id, config.commit, choose):
         return _announced(hub_id, cached, report)
 
-    folder = into / config.commit
-    folder.mkdir(parents=True, exist_ok=True)
-    for stale in set(into.iterdir()) - {folder}:
-        shutil.rmtree(stale, ignore_errors=True)
+    folder = fresh_folder(into, config.commit)
     download(config, folder, lambda _: None)
     required, optional = choose(folder)
     files = [_one_of(config, group) for group in required]
     files += filter(None, (look_up(hub_id, name, config.commit) for name in optional))
-    _download_all([*dict.fromkeys(files), *_weights(config, folder)], folder, report)
+    files = [*dict.fromkeys(files), *_weights(config, folder)]
+    download_all(store.canonical_name(hub_id), files, folder, report)
     return Snapshot(folder, config.commit)
 
 
@@ -85,7 +75,7 @@ def _cached(hub_id: str, commit: str | None, choose: FileChoice) -> Snapshot | N
 
 
 def _announced(hub_id: str, cached: Snapshot, report: Report) -> Snapshot:
-    size = _megabytes(sum(path.stat().st_size for path in cached.folder.iterdir() if path.is_file()))
+    size = megabytes(sum(path.stat().st_size for path in cached.folder.iterdir() if path.is_file()))
     report(InstallEvent(f"Reading {store.canonical_name(hub_id)} ({size}) from the Hugging Face cache."))
     return cached
 
@@ -99,35 +89,16 @@ def _is_whole(folder: Path, choose: FileChoice) -> bool:
     return False
 
 
-def _one_of(config: RemoteFile, names: Sequence[str]) -> RemoteFile:
+def _one_of(config: HubFile, names: Sequence[str]) -> HubFile:
     for name in names:
         if found := look_up(config.hub_id, name, config.commit):
             return found
     raise SourceError(f"the checkpoint has no {' or '.join(names)}", REFUSED)
 
 
-def _weights(config: RemoteFile, folder: Path) -> list[RemoteFile]:
+def _weights(config: HubFile, folder: Path) -> list[HubFile]:
     found = _one_of(config, WEIGHT_FILES)
     if not found.name.endswith(INDEX_SUFFIX):
         return [found]
     download(found, folder, lambda _: None)
     return [_one_of(config, [name]) for name in shard_names(folder / found.name)]
-
-
-def _download_all(files: Sequence[RemoteFile], folder: Path, report: Report) -> None:
-    name = store.canonical_name(files[0].hub_id)
-    total, finished = sum(file.size for file in files), 0
-    here = sum(path.stat().st_size for file in files for path in folder.glob(f"{file.name}*"))
-    resumed = f", of which {_megabytes(here)} are here already" if here else ""
-    report(InstallEvent(f"Downloading {name}: {_megabytes(total)}{resumed}."))
-
-    def on_size(size: int) -> None:
-        report(InstallEvent(name, finished + size, total))
-
-    for file in files:
-        download(file, folder, on_size)
-        finished += file.size
-
-
-def _megabytes(size: int) -> str:
-    return f"{size / 1e6:.{0 if size >= 1e7 else 1}f} MB"

@@ -9,10 +9,12 @@ from pathlib import Path
 from nmt_export import setbacks
 from nmt_export.checkpoint import Checkpoint
 from nmt_export.config_files import UnstatedLanguagesError, read_licence
-from nmt_export.hub import Snapshot, fetch_snapshot
+from nmt_export.firefox_index import fetch_release
+from nmt_export.hub import fetch_snapshot
 from nmt_export.known_answers import check_known_answers
 from nmt_export.readers import read_checkpoint
 from nmt_export.setbacks import SourceError
+from nmt_export.transfer import Snapshot
 from nmt_export.writer import write_model
 from nmt_runtime import catalogue, packs, store
 from nmt_runtime.catalogue import Pair
@@ -97,7 +99,10 @@ def downloaded(name: str, report: Report) -> Iterator[Snapshot]:
     entry, folder = catalogue.find_entry(name), store.download_folder(name)
     resumable = False
     try:
-        yield fetch_snapshot(entry.hub_id if entry else name, folder, report)
+        if entry and entry.index_keys:
+            yield fetch_release(entry, folder, report)
+        else:
+            yield fetch_snapshot(entry.origin if entry else name, folder, report)
     except BaseException as error:
         resumable = _worth_resuming(error)
         raise
@@ -120,7 +125,7 @@ def read_snapshot(name: str, snapshot: Snapshot, options: InstallOptions) -> Che
         name=store.canonical_name(name),
         licence=listed or stated or catalogue.UNVERIFIED,
         credit=entry.credit if entry else name.partition("/")[0],
-        origin=entry.hub_id if entry else name,
+        origin=entry.origin if entry else name,
         commit=snapshot.commit,
     )
     pairs = _merged(entry.pairs if entry else (), options.pairs)

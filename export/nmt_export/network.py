@@ -33,9 +33,13 @@ class Stack(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     embedding_scale: float = 1.0
     embedding_norm: bool = False  # after positions are added
     positions: Literal["sinusoidal", "learned", "relative"] = "sinusoidal"
+    sinusoid_endpoint: bool = False  # the slowest wave's frequency is 1 / 10000, and not one step short of it
     max_positions: int = 512
     relative_buckets: int = 32
     relative_max_distance: int = 128
+    # A decoder's simpler simple recurrent unit, in place of self-attention (Kim et al., 2019):
+    # cell = f * cell + (1 - f) * candidate(x), with f = sigmoid(forget(x)). Its output is relu(cell).
+    ssru: bool = False
 
 
 class Transformer(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, tag="transformer"):
@@ -48,6 +52,7 @@ class Transformer(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True,
     tied_output: bool = True  # the output projection is the decoder's table
     output_bias: bool = False
     output_scale: float = 1.0  # on the decoder's last hidden state
+    zero_start: bool = False  # the decoder's first embedding is zero, whatever the start token
 
     def stack(self, side: Side) -> Stack:
         return self.encoder if side == "encoder" else self.decoder
@@ -76,9 +81,13 @@ def weight_shapes(network: Transformer) -> dict[str, Shape]:
 def _stack_shapes(side: Side, stack: Stack, width: int) -> Iterator[tuple[str, Shape]]:
     inner, hidden = stack.heads * stack.head_size, stack.feed_forward_width
     norms = ["self_norm", "feed_forward_norm"]
-    projections = {
+    recurrence = {"ssru.candidate": (width, width), "ssru.forget": (width, width)}
+    attention = {
         "self_attention.qkv": (3 * inner, width),  # query rows, then key rows, then value rows
         "self_attention.out": (width, inner),
+    }
+    projections = {
+        **(recurrence if stack.ssru else attention),
         "feed_forward.up": (hidden, width),
         "feed_forward.down": (width, hidden),
     }
@@ -98,7 +107,7 @@ def _stack_shapes(side: Side, stack: Stack, width: int) -> Iterator[tuple[str, S
     for layer in layers:
         for name, shape in projections.items():
             yield f"{layer}.{name}.weight", shape
-            if stack.biases:
+            if stack.biases and name != "ssru.candidate":
                 yield f"{layer}.{name}.bias", shape[:1]
     norm_names = [f"{layer}.{name}" for layer in layers for name in norms]
     norm_names += [f"{side}.embedding_norm"] * stack.embedding_norm + [
@@ -124,9 +133,10 @@ def validate_weights(network: Transformer, weights: Weights) -> None:
         raise ModelError(f"the weights do not fit the network: {'; '.join(faults)}")
 
 
-def sinusoids(count: int, width: int) -> NDArray[np.float32]:
+def sinusoids(count: int, width: int, stack: Stack) -> NDArray[np.float32]:
     """Position vectors [count, width]: sines in the first half, cosines in the second."""
-    angles = np.arange(count)[:, None] / 10000 ** (np.arange(0, width, 2) / width)  # [count, width / 2]
+    exponents = np.arange(0, width, 2) / (width - 2 if stack.sinusoid_endpoint else width)
+    angles = np.arange(count)[:, None] / 10000**exponents  # [count, width / 2]
     return np.concatenate([np.sin(angles), np.cos(angles[:, : width // 2])], axis=1).astype(np.float32)
 
 

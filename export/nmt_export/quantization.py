@@ -19,17 +19,20 @@ def _is_projection(name: str, dimensions: int) -> bool:
     return dimensions == 2 and not is_table(name) and not name.endswith("positions.weight")
 
 
-def to_stored(weights: Weights, precision: Precision) -> Tensors:
+def is_quantized(name: str, dimensions: int) -> bool:
+    return _is_projection(name, dimensions) or is_table(name)
+
+
+def to_stored(weights: Weights, precision: Precision, known_scales: Weights) -> Tensors:
     stored: Tensors = {}
     for name, weight in weights.items():
-        projection = _is_projection(name, weight.ndim)
         stored[name] = weight.astype(np.float32, copy=False)
-        if precision == "int8" and (projection or is_table(name)):
+        if precision == "int8" and is_quantized(name, weight.ndim):
             peaks = np.abs(stored[name]).max(axis=1)  # [output]
-            scales = np.where(peaks > 0, peaks / 127, 1).astype(np.float32)
+            scales = known_scales.get(name, np.where(peaks > 0, peaks / 127, 1).astype(np.float32))
             stored[name] = np.rint(stored[name] / scales[:, None]).astype(np.int8)
             stored[name + SCALE_SUFFIX] = scales
-        if projection:
+        if _is_projection(name, weight.ndim):
             stored[name] = stored[name].T
     return stored
 

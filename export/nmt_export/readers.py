@@ -9,6 +9,8 @@ from msgspec import Struct
 from nmt_export import marian, t5
 from nmt_export.checkpoint import Checkpoint
 from nmt_export.config_files import read_json, read_licence
+from nmt_export.firefox import read_firefox
+from nmt_export.firefox_folder import holds_firefox_model
 from nmt_export.folder import read_model_folder
 from nmt_export.network import validate_weights
 from nmt_runtime.catalogue import Pair
@@ -43,7 +45,7 @@ def family_of(folder: Path) -> Family:
 def read_checkpoint(
     folder: Path, pairs: Sequence[Pair] = (), provenance: Provenance | None = None
 ) -> Checkpoint:
-    """Read a T5 or Marian checkpoint, or a model folder of ours, which keeps its directions and provenance.
+    """Read a T5, Marian or Firefox model, or a model folder of ours, which keeps its directions and origin.
 
     `pairs` replaces the directions that a checkpoint states. Where it states none they are required.
     """
@@ -52,7 +54,8 @@ def read_checkpoint(
     provenance = provenance or Provenance(
         name=folder.resolve().name, licence=read_licence(folder) or "unknown"
     )
-    checkpoint = family_of(folder).read(folder, pairs, provenance)
+    is_firefox = holds_firefox_model(folder) and not (folder / "config.json").exists()
+    checkpoint = (read_firefox if is_firefox else family_of(folder).read)(folder, pairs, provenance)
     validate_weights(checkpoint.network, checkpoint.weights)
     if any(each.start_id >= checkpoint.network.target_vocabulary_size for each in checkpoint.directions):
         raise ModelError(f"the start token in {folder / 'config.json'} is outside the vocabulary")

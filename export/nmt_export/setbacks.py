@@ -1,5 +1,6 @@
 """Remembers which downloads failed, so that each run does not wait on them again."""
 
+import os
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -7,11 +8,14 @@ from pathlib import Path
 import msgspec
 from huggingface_hub import constants
 
-from nmt_runtime import store
+from nmt_runtime import catalogue, store
 from nmt_runtime.errors import ModelError
 from nmt_runtime.files import atomic_file
 
 FORMAT_VERSION = 1
+_FIREFOX_INDEX = (
+    "https://storage.googleapis.com/moz-fx-translations-data--303e-prod-translations-data/db/models.json"
+)
 
 # How many seconds each kind of failure is remembered for.
 BROKEN_OFF = 0
@@ -30,15 +34,22 @@ class SourceError(ModelError):
 
 class _Setback(msgspec.Struct, frozen=True):
     format_version: int
-    endpoint: str  # another hub may well answer
+    endpoint: str  # another server may well answer
     reason: str
     time: float
     pause: int
 
 
+def endpoint_of(name: str) -> str:
+    """Where a model is looked up."""
+    if (entry := catalogue.find_entry(name)) and entry.index_keys:
+        return os.environ.get("NMT_FIREFOX_INDEX") or _FIREFOX_INDEX
+    return constants.ENDPOINT
+
+
 def remember(name: str, error: SourceError) -> None:
     if error.pause:
-        setback = _Setback(FORMAT_VERSION, constants.ENDPOINT, str(error), time.time(), error.pause)
+        setback = _Setback(FORMAT_VERSION, endpoint_of(name), str(error), time.time(), error.pause)
         _path(name).parent.mkdir(parents=True, exist_ok=True)
         with atomic_file(_path(name)) as file:
             file.write(msgspec.json.encode(setback))
@@ -52,7 +63,7 @@ def raise_if_remembered(name: str) -> None:
     with suppress(OSError, msgspec.DecodeError, UnicodeDecodeError):
         setback = msgspec.json.decode(_path(name).read_bytes(), type=_Setback)
         age = time.time() - setback.time  # negative after the clock was put back
-        applies = (setback.format_version, setback.endpoint) == (FORMAT_VERSION, constants.ENDPOINT)
+        applies = (setback.format_version, setback.endpoint) == (FORMAT_VERSION, endpoint_of(name))
         if applies and 0 <= age < setback.pause:
             raise explained(name, setback.reason, round(setback.pause - age))
 

@@ -9,8 +9,8 @@ import onnx
 from nmt_export.checkpoint import Checkpoint
 from nmt_export.graph_layers import build_saturation_probe
 from nmt_export.graph_transformer import build_decoder, build_encoder, decoder_states
-from nmt_export.network import Transformer, validate_weights, weight_shapes
-from nmt_export.quantization import to_stored
+from nmt_export.network import validate_weights, weight_shapes
+from nmt_export.quantization import is_quantized, to_stored
 from nmt_export.weight_files import StoredTensor, write_weight_files
 from nmt_runtime.errors import ModelError
 from nmt_runtime.files import atomic_folder
@@ -19,23 +19,30 @@ from nmt_runtime.options import Precision
 from nmt_runtime.store import check_replaceable
 from nmt_runtime.vocabulary import Vocabulary
 
+_SHORTLIST = "shortlist.safetensors"
+
 
 def write_model(
     checkpoint: Checkpoint, folder: Path, *, int8_only: bool = False, force: bool = False
 ) -> Manifest:
     """With `int8_only` the folder is a fifth of the size, and its float graphs dequantise as they load."""
-    network = checkpoint.network
+    network, scales = checkpoint.network, checkpoint.int8_scales
     validate_weights(network, checkpoint.weights)
     _validate_vocabularies(checkpoint)
     check_replaceable(folder, force=force)
     weights = {name: checkpoint.weights[name] for name in weight_shapes(network)}
+    # Float weights would add nothing to a model that came as int8.
+    int8_only |= all(name in scales for name, weight in weights.items() if is_quantized(name, weight.ndim))
 
     with atomic_folder(folder, force=force) as staging:
-        int8 = write_weight_files(staging, "weights.int8", to_stored(weights, "int8"))
-        floats = int8 if int8_only else write_weight_files(staging, "weights", to_stored(weights, "float32"))
+        floats = int8 = write_weight_files(staging, "weights.int8", to_stored(weights, "int8", scales))
+        if not int8_only:
+            floats = write_weight_files(staging, "weights", to_stored(weights, "float32", {}))
+        if checkpoint.shortlist:
+            (staging / _SHORTLIST).write_bytes(checkpoint.shortlist.to_bytes())
         graphs: dict[Precision, Graphs] = {
-            "int8": _write_graphs(staging, network, int8, "int8"),
-            "float32": _write_graphs(staging, network, floats, "float32"),
+            "int8": _write_graphs(staging, checkpoint, int8, "int8"),
+            "float32": _write_graphs(staging, checkpoint, floats, "float32"),
         }
         source = target = _write_vocabulary(staging, "source", checkpoint.source_vocabulary)
         if checkpoint.target_vocabulary != checkpoint.source_vocabulary:
@@ -47,7 +54,7 @@ def write_model(
             source_vocabulary=source,
             target_vocabulary=target,
             decoding=checkpoint.decoding,
-            states=decoder_states(network),
+            states=decoder_states(network, shortlisted=checkpoint.shortlist is not None),
             graphs=graphs,
             checksums={path.name: checksum(path) for path in sorted(staging.iterdir())},
         )
@@ -68,17 +75,22 @@ def _validate_vocabularies(checkpoint: Checkpoint) -> None:
 
 
 def _write_graphs(
-    folder: Path, network: Transformer, stored: Mapping[str, StoredTensor], precision: Precision
+    folder: Path, checkpoint: Checkpoint, stored: Mapping[str, StoredTensor], precision: Precision
 ) -> Graphs:
+    network, shortlisted = checkpoint.network, checkpoint.shortlist is not None
     suffix = ".int8.onnx" if precision == "int8" else ".onnx"
     weight_files = tuple(dict.fromkeys(tensor.file for tensor in stored.values()))
     probe = "saturation.int8.onnx" if precision == "int8" else None
     graphs = Graphs(
-        encoder=f"encoder{suffix}", decoder=f"decoder{suffix}", weights=weight_files, saturation_probe=probe
+        encoder=f"encoder{suffix}",
+        decoder=f"decoder{suffix}",
+        weights=weight_files,
+        saturation_probe=probe,
+        shortlist=_SHORTLIST if shortlisted else None,
     )
     models = {
-        graphs.encoder: build_encoder(network, stored, precision),
-        graphs.decoder: build_decoder(network, stored, precision),
+        graphs.encoder: build_encoder(network, stored, precision, shortlisted=shortlisted),
+        graphs.decoder: build_decoder(network, stored, precision, shortlisted=shortlisted),
     }
     if probe:
         models[probe] = build_saturation_probe()

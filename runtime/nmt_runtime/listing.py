@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from nmt_runtime import catalogue, routes, store
 from nmt_runtime.errors import ModelError
+from nmt_runtime.manifest import Direction
 from nmt_runtime.store import StoredModel
 
 
@@ -17,6 +18,7 @@ class Row(Struct, frozen=True, kw_only=True):
     target: str
     status: Literal["installed", "starter", "available"]
     default: bool = False  # whether the direction would use it, of the models on this machine
+    better: str | None = None  # for the default, a catalogue model that outranks it and is not installed
     phrasebook: bool = False
     size_mb: int  # on disk or, for an available model, to download
     size_estimated: bool = False
@@ -59,12 +61,14 @@ def _stored_rows(model: StoredModel, legs: dict[routes.Languages, routes.Leg]) -
     entry = catalogue.entry_of(provenance)
     for direction in model.manifest.directions:
         best = legs.get((direction.source, direction.target))
+        default = best is not None and best.folder == model.folder
         yield Row(
             name=model.name,
             source=direction.source,
             target=direction.target,
             status="starter" if model.starter else "installed",
-            default=best is not None and best.folder == model.folder,
+            default=default,
+            better=_better(model, direction) if default else None,
             phrasebook=direction.phrasebook,
             size_mb=_megabytes(model.folder),
             licence=provenance.licence,
@@ -74,6 +78,15 @@ def _stored_rows(model: StoredModel, legs: dict[routes.Languages, routes.Leg]) -
             scores=direction.scores,
             folder=str(model.folder),
         )
+
+
+def _better(model: StoredModel, direction: Direction) -> str | None:
+    """The catalogue's best, if it outranks `model`. Nothing is claimed about a user's own model."""
+    best = next(iter(catalogue.defaults_for(direction.source, direction.target)), None)
+    entry, order = catalogue.entry_of(model.manifest.provenance), catalogue.entries()
+    if best and (model.starter or (entry and order.index(best) < order.index(entry))):
+        return best.name
+    return None
 
 
 def _entry_rows(entry: catalogue.Entry) -> Iterator[Row]:
@@ -87,7 +100,7 @@ def _entry_rows(entry: catalogue.Entry) -> Iterator[Row]:
             size_estimated=entry.size_estimated,
             licence=entry.licence,
             credit=entry.credit,
-            origin=entry.hub_id,
+            origin=entry.origin,
             weights_tested=entry.weights_tested,
         )
 

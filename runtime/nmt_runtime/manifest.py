@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from nmt_runtime.errors import ModelError
-from nmt_runtime.options import Precision
+from nmt_runtime.options import DEFAULT_BEAM_SIZE, MAX_BEAM_SIZE, Precision
 
 MANIFEST_NAME = "manifest.json"
 FORMAT_VERSION = 1
@@ -43,11 +43,12 @@ class Decoding(Struct, frozen=True, kw_only=True):
     max_target_tokens: Annotated[int, msgspec.Meta(ge=1)]
     banned_ids: tuple[TokenId, ...] = ()
     renormalize: bool = False  # whether the other ids share out the banned ids' probability
+    beam_size: Annotated[int, msgspec.Meta(ge=1, le=MAX_BEAM_SIZE)] = DEFAULT_BEAM_SIZE  # if none is asked
 
 
 class State(Struct, frozen=True, kw_only=True, omit_defaults=True):
     name: str
-    kind: Literal["constant", "append_only", "per_hypothesis"]
+    kind: Literal["per_batch", "constant", "append_only", "per_hypothesis"]
     slot_shape: tuple[int, int] | None = None  # append-only: the heads and head size of one token's entry
 
 
@@ -56,10 +57,12 @@ class Graphs(Struct, frozen=True, kw_only=True, omit_defaults=True):
     decoder: FileName
     weights: tuple[FileName, ...]
     saturation_probe: FileName | None = None  # int8: a graph that tells whether this processor needs care
+    shortlist: FileName | None = None  # for graphs that score only each sentence's likely ids
 
     @property
     def files(self) -> tuple[str, ...]:
-        return (self.encoder, self.decoder, *self.weights, *filter(None, [self.saturation_probe]))
+        optional = filter(None, [self.saturation_probe, self.shortlist])
+        return (self.encoder, self.decoder, *self.weights, *optional)
 
 
 class Provenance(Struct, frozen=True, kw_only=True):

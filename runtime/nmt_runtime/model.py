@@ -9,9 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from nmt_runtime.engine.batching import plan_batches, run_batches, usable_cores
-from nmt_runtime.engine.decoder import MASKED, Network
+from nmt_runtime.engine.decoder import Network
 from nmt_runtime.engine.search import Hypothesis, Scores, TokenRules, beam_search
 from nmt_runtime.engine.sessions import choose_device
+from nmt_runtime.engine.shortlist import MASKED
 from nmt_runtime.errors import InputError
 from nmt_runtime.manifest import Direction, read_manifest, verify_files
 from nmt_runtime.options import EngineOptions, SearchOptions
@@ -44,6 +45,7 @@ class Model:
         shared = source == target
         self.target_vocabulary = self.source_vocabulary if shared else Vocabulary.read(folder, target)
         self.network = Network(folder, graphs, manifest.states, self.device)
+        self.search = SearchOptions(beam_size=manifest.decoding.beam_size)  # what it was made for
 
     def token_limit(self, direction: Direction) -> int:
         """The most tokens that one sentence may have."""
@@ -67,7 +69,7 @@ class Model:
 
         `on_batch` gets the indices and candidates of each batch as it finishes, on the calling thread.
         """
-        options = search or SearchOptions()
+        options = search or self.search
         sources = [self.source_ids(sentence, direction) for sentence in sentences]
         mask, rules = self._vocabulary_mask(direction), self._token_rules(direction)
 
@@ -89,10 +91,11 @@ class Model:
     def log_probs(self, source_ids: Sequence[int], target_ids: Sequence[int], direction: Direction) -> Scores:
         """The distribution [len(target_ids), vocabulary] from which each target id is to be drawn."""
         decoder = self.network.encode([source_ids], 1, self._vocabulary_mask(direction))
-        table = np.empty((len(target_ids), len(self.target_vocabulary)), np.float32)
+        table = np.full((len(target_ids), len(self.target_vocabulary)), -np.inf, np.float32)
         for row, previous in zip(table, (direction.start_id, *target_ids), strict=False):
             log_probs, ids = decoder.step(np.array([previous]), len(row))
-            row[ids[0]] = log_probs[0]
+            possible = np.isfinite(log_probs)
+            row[ids[possible]] = log_probs[possible]
         return table
 
     def _max_length(self, source_length: int, options: SearchOptions) -> int:

@@ -6,6 +6,7 @@ from typing import Literal, get_args
 Precision = Literal["int8", "float32"]
 Device = Literal["auto", "cpu", "cuda"]
 
+DEFAULT_BEAM_SIZE = 4
 MAX_BEAM_SIZE = 64
 MAX_THREADS = 256
 
@@ -27,7 +28,7 @@ class EngineOptions:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class SearchOptions:
-    beam_size: int = 4  # 1 is greedy
+    beam_size: int = DEFAULT_BEAM_SIZE  # 1 is greedy
     n_best: int = 1
     length_penalty: float = 1.0  # rank by log_prob / length**length_penalty
     max_length: int | None = None  # in target tokens; None follows the length of the source

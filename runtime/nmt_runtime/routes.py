@@ -148,13 +148,8 @@ def _ranked() -> list[StoredModel]:
             installed.append(store.installed_model(name))
         except ModelError:
             continue  # it must not stop other directions; `models list` reports it
-    order = catalogue.entries()
-
-    def rank(model: StoredModel) -> int:
-        entry = catalogue.entry_of(model.manifest.provenance)
-        return order.index(entry) if entry else len(order)
-
-    return [*sorted(installed, key=rank), *store.starter_models()]
+    installed.sort(key=lambda model: catalogue.rank(model.manifest.provenance))
+    return [*installed, *store.starter_models()]
 
 
 def _raise_if_damaged(source: str, target: str) -> None:

@@ -69,7 +69,7 @@ class Translator:
         glossary: Glossary | None = None,
     ) -> None:
         self.route = route
-        self.search = search or SearchOptions()
+        self.search = search  # None: each model searches as it was made to
         self.glossary = glossary
         self.models = tuple(_shared_model(leg.folder, engine or EngineOptions()) for leg in route.legs)
         self._ladders = [
@@ -112,13 +112,10 @@ class Translator:
         """Up to `alternatives` other translations come from the beam, which is widened to hold them."""
         if not 0 <= alternatives < MAX_BEAM_SIZE:
             raise ValueError(f"alternatives must be from 0 to {MAX_BEAM_SIZE - 1}, got {alternatives}")
-        width = max(
-            self.search.beam_size if beam_size is None else beam_size, alternatives + 1 if alternatives else 0
-        )
-        search = replace(self.search, beam_size=width, n_best=width if alternatives else 1)
+        searches = self._searches(alternatives, beam_size)
         document = PlainDocument(text)
         layouts, sentences = self._lay_out(document.passages)
-        outcomes = self._settle(sentences, search, memo, _in_characters(len(text), on_progress))
+        outcomes = self._settle(sentences, searches, memo, _in_characters(len(text), on_progress))
         outcomes = [replace(each, alternatives=each.alternatives[:alternatives]) for each in outcomes]
 
         def render(chosen: Sequence[Outcome]) -> str:
@@ -149,8 +146,18 @@ class Translator:
         """
         advance = _in_characters(sum(len(plain_text(passage.parts)) for passage in passages), on_progress)
         layouts, sentences = self._lay_out(passages)
-        outcomes = iter(self._settle(sentences, replace(self.search, n_best=1), memo, advance))
+        outcomes = iter(self._settle(sentences, self._searches(), memo, advance))
         return [self._passage(layout, list(islice(outcomes, len(layout.sentences)))) for layout in layouts]
+
+    def _searches(self, alternatives: int = 0, beam_size: int | None = None) -> list[SearchOptions]:
+        """How each leg searches."""
+        searches = []
+        for model in self.models:
+            search = self.search or model.search
+            width = search.beam_size if beam_size is None else beam_size
+            width = max(width, alternatives + 1) if alternatives else width
+            searches.append(replace(search, beam_size=width, n_best=width if alternatives else 1))
+        return searches
 
     def _lay_out(self, passages: Sequence[Passage]) -> tuple[list[Layout], list[MaskedSentence]]:
         for passage in passages:
@@ -168,7 +175,7 @@ class Translator:
     def _settle(
         self,
         sentences: Sequence[MaskedSentence],
-        search: SearchOptions,
+        searches: Sequence[SearchOptions],
         memo: Memo | None,
         on_progress: Callable[[float], None],
     ) -> list[Outcome]:
@@ -187,7 +194,7 @@ class Translator:
             def advance(share: float, before: int = index) -> None:
                 on_progress((before + share) / len(legs))
 
-            found = rounds.run(work, model, leg.direction, search, memo, advance)
+            found = rounds.run(work, model, leg.direction, searches[index], memo, advance)
             outcomes |= {
                 key: outcomes[key].followed_by(each) for key, each in zip(going_on, found, strict=True)
             }

@@ -65,5 +65,17 @@ class Vocabulary:
         return [self.ids.get(piece, self.unknown_id) for piece in self.processor.encode(text, out_type=str)]
 
     def decode(self, ids: Iterable[int]) -> str:
-        pieces = (UNKNOWN_MARK if i == self.unknown_id else self.pieces[i] for i in ids if i != self.end_id)
-        return "".join(pieces).replace(WORD_START, " ").strip()
+        spelt = b"".join(self._spelling(i) for i in ids if i != self.end_id)
+        return spelt.decode(errors="replace").replace("\ufffd", UNKNOWN_MARK).replace(WORD_START, " ").strip()
+
+    def byte_of(self, number: int) -> int | None:
+        """The byte that an id stands for, in a vocabulary that spells rare characters in UTF-8."""
+        piece = self.pieces[number]
+        is_byte = piece.startswith("<0x") and self.processor.is_byte(self.processor.piece_to_id(piece))
+        return int(piece[3:5], 16) if is_byte else None
+
+    def _spelling(self, number: int) -> bytes:
+        if (byte := self.byte_of(number)) is None:
+            return (UNKNOWN_MARK if number == self.unknown_id else self.pieces[number]).encode()
+        # A control character, such as a line break, would pass for part of the document's layout.
+        return bytes([max(byte, ord(" "))])

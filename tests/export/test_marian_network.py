@@ -16,6 +16,7 @@ from nmt_runtime.errors import ModelError
 from nmt_runtime.model import Model
 from nmt_runtime.options import EngineOptions, SearchOptions
 from parity import assert_same_log_probs, assert_same_search, exported, randomise
+from random_models import MARIAN_LIKE
 from toy_marian import HELD_OUT, change_json, numbered, pieces_of, tiny_marian, write_json, write_tokenizer
 
 SOURCES, TARGETS = (list(side) for side in zip(*HELD_OUT, strict=True))
@@ -67,7 +68,7 @@ def test_layers_biases_and_logits(tmp_path, changes):
 
 def test_positions_are_sines_then_cosines_from_zero():
     expected = [[0, 0, 1, 1], [math.sin(1), math.sin(0.01), math.cos(1), math.cos(0.01)]]
-    np.testing.assert_allclose(sinusoids(2, 4), expected, atol=1e-7)
+    np.testing.assert_allclose(sinusoids(2, 4, MARIAN_LIKE), expected, atol=1e-7)
 
 
 @pytest.mark.parametrize("renormalize", [False, True])

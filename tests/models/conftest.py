@@ -61,7 +61,7 @@ def put(toy_model):
             replace(manifest.directions[0], source=each[:2], target=each[3:], phrasebook=phrasebook)
             for each in directions
         )
-        provenance = Provenance(name=name, origin=entry.hub_id if entry else "")
+        provenance = Provenance(name=name, origin=entry.origin if entry else "")
         write_manifest(folder, replace(manifest, provenance=provenance, directions=claimed))
         return folder
 

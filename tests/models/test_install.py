@@ -2,6 +2,7 @@
 
 import errno
 import json
+import re
 import time
 from pathlib import Path
 
@@ -45,7 +46,7 @@ def second_rank(hub, trained_marian, monkeypatch):
     """A model for English to German behind opus-mt-en-de, as t5-small is, but small enough for a test."""
     hub.serve(T5, trained_marian)
     t5 = install.catalogue.find_entry(T5)
-    only_german = type(t5)(hub_id=T5, pairs=t5.pairs[:1], download_mb=1)
+    only_german = type(t5)(origin=T5, pairs=t5.pairs[:1], download_mb=1)
     entries = tuple(only_german if entry == t5 else entry for entry in install.catalogue.entries())
     monkeypatch.setattr(install.catalogue, "entries", lambda: entries)
 
@@ -113,17 +114,17 @@ def test_a_failed_source_is_left_alone_for_the_stated_time(
     for later, requests in ((0, 1), (pause - 60, 1), (pause + 60, 2)):
         monkeypatch.setattr(time, "time", lambda later=later: now + later)
         assert (acquired("de", "en"), len(hub.requests)) == (["basic"], requests)
-    said = capsys.readouterr().err
+    said = re.sub("firefox-de-en was not installed.*", "", capsys.readouterr().err)
     assert (said.count(f"Not trying again for {stated}"), said.count("Falling back")) == (2, 3)
     assert (models("install", "opus-mt-de-en")[0], len(hub.requests)) == (1, 3)
 
 
-def test_an_unreachable_hub_is_one_line_a_model(hub, put, starters, capsys):
+def test_unreachable_servers_are_one_line_a_model(hub, put, starters, capsys):
     put("basic", "en-de", into=starters)
     hub.shutdown()
     hub.server_close()
     assert acquired("en", "de") == ["basic"]
-    assert ["unreachable" in line for line in capsys.readouterr().err.splitlines()] == [True, True, False]
+    assert ["unreachable" in line for line in capsys.readouterr().err.splitlines()] == [True] * 3 + [False]
 
 
 def test_a_broken_download_resumes_and_is_not_displaced_by_a_worse_model(
@@ -149,7 +150,7 @@ def test_a_pivot_installs_both_legs_and_one_install_serves_several_directions(hu
 
 
 @pytest.mark.parametrize(
-    "arguments", [("de", "fi"), ("de", "en", ["t5-small"]), ("en", "de", ["t5-small", "./typo"])]
+    "arguments", [("de", "sw"), ("de", "en", ["t5-small"]), ("en", "de", ["t5-small", "./typo"])]
 )
 def test_nothing_is_downloaded_that_could_not_serve(hub, arguments):
     with pytest.raises(ModelError):

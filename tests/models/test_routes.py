@@ -12,7 +12,7 @@ def names(*arguments):
 def test_models_are_ranked_by_merit(put, starters):
     put("basic", "en-de", into=starters)
     assert names("en", "de") == ["basic"]
-    for better in ("mine", "t5-small", "t5-base", "opus-mt-en-de"):
+    for better in ("mine", "t5-small", "t5-base", "opus-mt-en-de", "firefox-en-de"):
         put(better, "en-de")
         assert names("en", "de") == [better]
 
@@ -60,7 +60,7 @@ def test_named_models_are_the_only_ones_used(put):
         (("en", "de"), "nmt-runtime models install en-de"),
         (("es", "ko"), "nmt-runtime models install es-ko"),
         (("en", "de", ["t5-base"]), "nmt-runtime models install t5-base"),
-        (("en", "fi"), "no model translates English to Finnish"),
+        (("en", "sw"), "no model translates English to Swahili"),
         (("de", "de"), "both German"),
         (("en", "de", ["./nowhere"]), "no model or folder"),
     ],
@@ -89,8 +89,11 @@ def test_the_catalogue_goes_both_ways_between_english_and_each_language():
     languages = "ar de es fr hi id it ja ko nl pl pt ro ru sv tr uk vi zh"
     for language in languages.split():
         for pair in (("en", language), (language, "en")):
-            assert catalogue.defaults_for(*pair)[0].hub_id.startswith("Helsinki-NLP/opus-")
-    assert [entry.name for entry in catalogue.defaults_for("en", "de")] == ["opus-mt-en-de", "t5-small"]
+            first, second, *_ = catalogue.defaults_for(*pair)
+            assert first.name == f"firefox-{'-'.join(pair)}" and second.origin.startswith(
+                "Helsinki-NLP/opus-"
+            )
+    assert [entry.name for entry in catalogue.defaults_for("en", "de")[1:]] == ["opus-mt-en-de", "t5-small"]
     tokens = {
         pair.target: pair.prefix for entry in catalogue.entries() for pair in entry.pairs if pair.prefix
     }

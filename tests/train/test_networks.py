@@ -15,7 +15,7 @@ from nmt_train.networks.dropout import dropout
 from nmt_train.objective import Objective
 from nmt_train.parity import check_parity
 from nmt_train.recipe import TrainingSettings
-from random_models import BERT_LIKE, GATED, MARIAN_LIKE, T5_LIKE, random_checkpoint
+from random_models import BERT_LIKE, GATED, MARIAN_LIKE, SSRU, T5_LIKE, random_checkpoint
 from train_toys import CPU
 
 EXAMPLES = [Example([3, 4, 5, 6, 2], [1, 7, 2], "de"), Example([8, 2], [1, 9, 10, 11, 2], "de")]
@@ -24,6 +24,7 @@ SETS = [PairSet("letters", "en-de", ["the quick brown fox jumps", "a"], ["over t
 KINDS = {
     "t5": lambda: random_checkpoint(T5_LIKE, T5_LIKE, output_scale=0.5),
     "marian": lambda: random_checkpoint(MARIAN_LIKE, MARIAN_LIKE, output_bias=True),
+    "ssru": lambda: random_checkpoint(MARIAN_LIKE, SSRU, zero_start=True),
     "mixed": lambda: random_checkpoint(BERT_LIKE, GATED, shared_embeddings=False, tied_output=False),
 }
 

@@ -88,7 +88,9 @@ def _folder_of(name: str, *extra_files: str) -> Path:
         return store.model_folder(name)
     if bundled := [model.folder for model in store.starter_models() if model.name == name]:
         return bundled[0]
-    if not store.is_hub_id(hub_id := entry.hub_id if (entry := find_entry(name)) else name):
+    if (entry := find_entry(name)) and entry.index_keys:
+        raise InputError(f"to start from {entry.name}, run `nmt-runtime models install {entry.name}` first")
+    if not store.is_hub_id(hub_id := entry.origin if entry else name):
         raise InputError(f"{name} is not a folder, an installed model or a hub id such as google-t5/t5-small")
     with showing_progress() as report:
         return fetch_checkpoint(hub_id, extra_files, report)

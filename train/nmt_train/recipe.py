@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct, field
+from msgspec import UNSET, Meta, Struct, UnsetType, field
 
 Count = Annotated[int, Meta(ge=0)]
 Positive = Annotated[int, Meta(ge=1)]
@@ -54,6 +54,8 @@ class ModelSettings(Section, frozen=True, kw_only=True):
     decoder_layers: Positive = 3
     heads: Positive = 4
     feed_forward_width: Positive = 1024
+    # Unset means attention, and is left out of a run's fingerprint.
+    decoder: Literal["attention", "ssru"] | UnsetType = UNSET
     teaching_only: tuple[str, ...] = ()  # directions that are trained but not offered
 
 

@@ -106,6 +106,8 @@ def _check_whole(recipe: Recipe) -> None:
         raise InputError("teaching_only leaves no direction to offer")
     if model.fine_tune and model.encoder:
         raise InputError("give either fine_tune or encoder, not both")
+    if model.fine_tune and model.decoder:
+        raise InputError("a fine-tuned model keeps its own decoder: leave out either decoder or fine_tune")
     if not model.fine_tune and any(corpus.synthesize for corpus in recipe.corpus):
         raise InputError("synthesize needs a model to translate with: give fine_tune")
     if not recipe.dev and not any(corpus.dev for corpus in recipe.corpus):

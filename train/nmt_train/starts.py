@@ -41,7 +41,7 @@ def from_scratch(recipe: Recipe, sets: Sequence[PairSet], characters: set[str]) 
         source_vocabulary_size=len(vocabulary),
         target_vocabulary_size=len(vocabulary),
         encoder=_new_stack(settings, settings.encoder_layers, settings.width),
-        decoder=_new_stack(settings, settings.decoder_layers, settings.width),
+        decoder=_new_decoder(settings, settings.width),
         output_bias=True,
     )
     return _with_new_decoder(recipe, sets, network, {}, (vocabulary, vocabulary), ())
@@ -64,7 +64,7 @@ def from_encoder(recipe: Recipe, sets: Sequence[PairSet], encoder: PretrainedEnc
         source_vocabulary_size=len(source),
         target_vocabulary_size=len(target),
         encoder=encoder.stack,
-        decoder=_new_stack(recipe.model, recipe.model.decoder_layers, encoder.width),
+        decoder=_new_decoder(recipe.model, encoder.width),
         shared_embeddings=False,
         output_bias=True,
     )
@@ -101,7 +101,9 @@ def from_model(recipe: Recipe, sets: Sequence[PairSet], model: Checkpoint) -> St
     ]
     banned = tuple(sorted({*model.decoding.banned_ids, model.target_vocabulary.unknown_id, *textless}))
     decoding = replace(model.decoding, banned_ids=banned)
-    return Start(dataclasses.replace(grown, directions=tuple(directions), decoding=decoding), frozenset())
+    # A shortlist would forbid the very words that training teaches, and the weights leave their int8 steps.
+    freed = dataclasses.replace(grown, shortlist=None, int8_scales={})
+    return Start(dataclasses.replace(freed, directions=tuple(directions), decoding=decoding), frozenset())
 
 
 def _fitting_size(sets: Sequence[PairSet]) -> int:
@@ -134,6 +136,10 @@ def _new_stack(settings: ModelSettings, layers: int, width: int) -> Stack:
         norm_first=True,
         embedding_scale=width**0.5,
     )
+
+
+def _new_decoder(settings: ModelSettings, width: int) -> Stack:
+    return replace(_new_stack(settings, settings.decoder_layers, width), ssru=settings.decoder == "ssru")
 
 
 def _with_new_decoder(

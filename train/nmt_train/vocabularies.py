@@ -85,6 +85,7 @@ def spelling_ids(vocabulary: Vocabulary, characters: Iterable[str]) -> set[int]:
         WORD_START
     }
     spelt = {vocabulary.ids[letter] for letter in letters if letter in vocabulary.ids}
+    spelt.update(i for i in range(len(vocabulary)) if vocabulary.byte_of(i) is not None)
     return spelt | {vocabulary.end_id, vocabulary.unknown_id}
 
 

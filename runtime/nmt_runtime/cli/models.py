@@ -29,6 +29,8 @@ def list_command(available: bool, as_json: bool) -> None:
         click.echo(json.dumps(msgspec.to_builtins(rows), indent=2))
     elif rows:
         _print_table(rows)
+        if better := next((row.better for row in rows if row.better), None):
+            remarks.append(f"To get a better model, name it: `nmt-runtime models install {better}`.")
     else:
         remarks.append("No model is installed. `nmt-runtime models list --available` shows the catalogue.")
     for remark in remarks:
@@ -40,6 +42,7 @@ def _print_table(rows: list[Row]) -> None:
     for row in rows:
         notes = ["default"] * row.default + ["phrasebook grade"] * row.phrasebook
         notes += ["untested with real weights"] * (row.weights_tested is False and row.status == "available")
+        notes += [f"{row.better} is better"] * bool(row.better)
         size = f"{row.size_mb} MB{' (estimate)' * row.size_estimated}"
         table.append(
             (row.name, f"{row.source}-{row.target}", row.status, size, row.licence, ", ".join(notes))
@@ -86,8 +89,11 @@ def install(
 
 def _is_local(choice: str) -> bool:
     """A folder of documents that happens to be called en-de does not hide the direction."""
+    from nmt_export.firefox_folder import holds_firefox_model
+
     path = Path(choice)
-    return path.is_file() or store.is_model_folder(path) or (path / "config.json").exists()
+    is_checkpoint = (path / "config.json").exists() or holds_firefox_model(path)
+    return path.is_file() or store.is_model_folder(path) or is_checkpoint
 
 
 def _parse_direction(choice: str) -> Pair:
@@ -96,7 +102,9 @@ def _parse_direction(choice: str) -> Pair:
         pair = Pair(parse_language(source), parse_language(target))
     except InputError:
         if Path(choice).is_dir():
-            raise InputError(f"{choice} holds neither a model nor a checkpoint with a config.json") from None
+            raise InputError(
+                f"{choice} holds neither a model nor a checkpoint's config.json or model*.bin"
+            ) from None
         raise InputError(
             f"{choice} is not a file, a direction such as en-de, a hub id, "
             "or a name from `nmt-runtime models list --available`"

@@ -54,10 +54,8 @@ _MODEL_OPTIONS = (
     click.option(
         "--beam",
         type=click.IntRange(1, MAX_BEAM_SIZE),
-        default=SearchOptions().beam_size,
-        show_default=True,
         metavar="N",
-        help="Beam size; 1 is greedy.",
+        help="Beam size; 1 is greedy. By default the model's own: 1 for Firefox models, and otherwise 4.",
     ),
     click.option(
         "--precision",
@@ -89,7 +87,7 @@ def model_options(command: Command) -> Command:
 class ModelChoice:
     models: tuple[str, ...]
     glossary: Path | None
-    beam: int
+    beam: int | None
     precision: Precision | None
     threads: int | None
     device: Device
@@ -112,9 +110,8 @@ class ModelChoice:
         from nmt_runtime.translator import Translator
 
         engine = EngineOptions(device=self.device, precision=self.precision, threads=self.threads)
-        translator = Translator(
-            route, engine=engine, search=SearchOptions(beam_size=self.beam), glossary=glossary
-        )
+        search = SearchOptions(beam_size=self.beam) if self.beam else None
+        translator = Translator(route, engine=engine, search=search, glossary=glossary)
         model = translator.models[0]
         say(f"{route.describe()}, in {model.precision} on {'CUDA' if model.device == 'cuda' else 'the CPU'}.")
         return translator

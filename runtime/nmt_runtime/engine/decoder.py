@@ -11,9 +11,9 @@ from nmt_runtime.engine.ancestry import Ancestry, padded
 from nmt_runtime.engine.memory import HostMemory, Memory
 from nmt_runtime.engine.search import DEAD, Ids, Scores
 from nmt_runtime.engine.sessions import ChosenDevice, int8_saturates, open_session
+from nmt_runtime.engine.shortlist import BatchLists, Shortlist
 from nmt_runtime.manifest import Graphs, State
 
-MASKED = -1e30  # in a vocabulary mask, an id that the softmax leaves out
 _IMPOSSIBLE = -1e9  # a masked id's log-probability is far below this, even after a row's int8 scale
 
 
@@ -26,8 +26,10 @@ class Network:
         self.decoder = open_session(folder / graphs.decoder, device, avoid_saturation=saturates)
         self.decoder_inputs = {value.name for value in self.decoder.get_inputs()}
         self.constant = [state.name for state in states if state.kind == "constant"]
+        self.per_batch = [state.name for state in states if state.kind == "per_batch"]
         self.per_hypothesis = [state.name for state in states if state.kind == "per_hypothesis"]
         self.append_only = {state.name: state.slot_shape for state in states if state.slot_shape}
+        self.shortlist = Shortlist.read(folder / graphs.shortlist) if graphs.shortlist else None
         self.memory: Memory[Any] = HostMemory()
         if device != "cpu":
             from nmt_runtime.engine.device_memory import DeviceMemory
@@ -42,23 +44,35 @@ class Network:
         binding = self.encoder.io_binding()
         binding.bind_cpu_input("tokens", tokens)
         binding.bind_cpu_input("lengths", lengths)
-        names = self.constant + self.per_hypothesis
+        lists = BatchLists.choose(self.shortlist, sources, vocabulary_mask) if self.shortlist else None
+        if lists:
+            binding.bind_cpu_input("pool", lists.pool)
+            binding.bind_cpu_input("listed_ids", lists.ids)
+            binding.bind_cpu_input("listed_mask", lists.mask)
+        names = self.per_batch + self.constant + self.per_hypothesis
         for name in names:
             binding.bind_output(name, self.memory.device)
         self.encoder.run_with_iobinding(binding)
         state = dict(zip(names, map(self.memory.adopt, binding.get_outputs()), strict=True))
-        return Decoder(self, state, len(sources), lanes, vocabulary_mask)
+        return Decoder(self, state, len(sources), lanes, vocabulary_mask, lists)
 
 
 class Decoder:
     """The decoding state of one batch. It is the `StepDecoder` that search drives."""
 
     def __init__(
-        self, network: Network, state: dict[str, Any], sentences: int, lanes: int, vocabulary_mask: Scores
+        self,
+        network: Network,
+        state: dict[str, Any],
+        sentences: int,
+        lanes: int,
+        vocabulary_mask: Scores,
+        lists: BatchLists | None,
     ) -> None:
         self._network, self._memory, self._state = network, network.memory, state
         self._binding = network.decoder.io_binding()
         self._position = 0
+        self._lists, self._sentences = lists, np.arange(sentences)  # where each lay when the batch began
         self._live = np.zeros((sentences, lanes), bool)
         self._live[:, 0] = True
         self._ancestry = Ancestry(sentences, lanes)
@@ -73,19 +87,18 @@ class Decoder:
             self._set(name, self._memory.zeros((sentences, heads, self._ancestry.capacity, size)))
 
     def step(self, tokens: Ids, top_k: int) -> tuple[Scores, Ids]:
-        capacity = self._ancestry.capacity
-        slots = self._ancestry.append(self._live)
-        if self._ancestry.capacity > capacity:
-            for name in self._network.append_only:
-                self._set(name, self._memory.grow(self._state[name], self._ancestry.capacity))
+        cells = np.argwhere(self._live)
+        owners = self._sentences[cells[:, 0]]  # [rows]
+        if self._network.append_only:
+            self._append()
+        if self._lists:
+            self._bind_arrays(columns=self._lists.columns[owners])
         self._bind_arrays(
             tokens=tokens,
             top_k=np.array([top_k]),
             position=np.array([self._position]),
-            cells=np.argwhere(self._live),
+            cells=cells,
             grid=self._grid(),
-            slots=slots,
-            distances=self._ancestry.distances,
         )
         self._bind_fresh_outputs()
         self._network.decoder.run_with_iobinding(self._binding)
@@ -93,19 +106,32 @@ class Decoder:
         log_probs, ids, *following = self._binding.get_outputs()[: len(self._fresh_outputs)]
         for name, value in zip(self._network.per_hypothesis, following, strict=True):
             self._set(name, self._memory.adopt(value))
-        scores = log_probs.numpy()
-        return np.where(scores > _IMPOSSIBLE, scores, -np.inf), ids.numpy()
+        scores, best = log_probs.numpy(), ids.numpy()
+        if self._lists:  # the graph gives places in each sentence's list
+            best = self._lists.ids[owners[:, None], best]
+        return np.where(scores > _IMPOSSIBLE, scores, -np.inf), best
 
     def select(self, sentences: Ids, parents: Ids) -> None:
         live = parents != DEAD
-        for name in self._network.per_hypothesis:
+        if self._network.per_hypothesis:
             parent_rows = self._grid()[sentences[:, None], parents][live]
-            self._set(name, self._memory.gather(self._state[name], parent_rows))
+            for name in self._network.per_hypothesis:
+                self._set(name, self._memory.gather(self._state[name], parent_rows))
         if len(sentences) < len(self._live):
             for name in (*self._network.constant, *self._network.append_only):
                 self._set(name, self._memory.keep(self._state[name], sentences))
-        self._ancestry.select(sentences, parents)
-        self._live = live
+        if self._network.append_only:
+            self._ancestry.select(sentences, parents)
+        self._live, self._sentences = live, self._sentences[sentences]
+
+    def _append(self) -> None:
+        """Give each row a slot of the append-only state."""
+        capacity = self._ancestry.capacity
+        slots = self._ancestry.append(self._live)
+        if self._ancestry.capacity > capacity:
+            for name in self._network.append_only:
+                self._set(name, self._memory.grow(self._state[name], self._ancestry.capacity))
+        self._bind_arrays(slots=slots, distances=self._ancestry.distances)
 
     def _grid(self) -> Ids:
         """The row of each lane [sentences, lanes]. A dead lane borrows a row, whose result is not read."""

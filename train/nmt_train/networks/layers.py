@@ -23,6 +23,11 @@ class KeysValues(NamedTuple):
     values: Tensor
 
 
+Past = (
+    KeysValues | Tensor
+)  # what a decoder layer keeps of earlier steps: an SSRU's is its cell [batch, width]
+
+
 class Memory(NamedTuple):
     """The source, as one decoder layer attends to it."""
 
@@ -68,6 +73,23 @@ class SelfAttention(Attention):
         return self.attend(queries, entries, bias), entries
 
 
+class Ssru(nn.Module):
+    """The recurrence that `Stack.ssru` describes."""
+
+    def __init__(self, stack: Stack, width: int) -> None:
+        super().__init__()
+        self.candidate = nn.Linear(width, width, bias=False)
+        self.forget = nn.Linear(width, width, stack.biases)
+
+    def forward(self, hidden: Tensor, cell: Tensor | None) -> tuple[Tensor, Tensor]:
+        # In float32, since bf16's rounding would build up along the sentence.
+        candidates, forgets = self.candidate(hidden).float(), self.forget(hidden).float().sigmoid()
+        cell, cells = torch.zeros_like(candidates[:, 0]) if cell is None else cell, []
+        for candidate, forget in zip(candidates.unbind(1), forgets.unbind(1), strict=True):
+            cells.append(cell := torch.lerp(candidate, cell, forget))  # [batch, width]
+        return torch.stack(cells, 1).relu(), cell
+
+
 class CrossAttention(Attention):
     def __init__(self, stack: Stack, width: int) -> None:
         super().__init__(stack, width)
@@ -101,7 +123,10 @@ class Layer(nn.Module):
     def __init__(self, stack: Stack, width: int, *, cross: bool) -> None:
         super().__init__()
         self.norm_first = stack.norm_first
-        self.self_attention, self.self_norm = SelfAttention(stack, width), make_norm(stack, width)
+        self.ssru = Ssru(stack, width) if stack.ssru else None
+        if not stack.ssru:
+            self.self_attention = SelfAttention(stack, width)
+        self.self_norm = make_norm(stack, width)
         if cross:
             self.cross_attention, self.cross_norm = CrossAttention(stack, width), make_norm(stack, width)
         self.feed_forward, self.feed_forward_norm = FeedForward(stack, width), make_norm(stack, width)
@@ -112,9 +137,10 @@ class Layer(nn.Module):
         bias: Tensor,
         dropout_rate: float = 0.0,
         memory: Memory | None = None,
-        past: KeysValues | None = None,
-    ) -> tuple[Tensor, KeysValues]:
-        update, entries = self.self_attention(self._enter(hidden, self.self_norm), bias, past)
+        past: Past | None = None,
+    ) -> tuple[Tensor, Past]:
+        entered = self._enter(hidden, self.self_norm)
+        update, entries = self.ssru(entered, past) if self.ssru else self.self_attention(entered, bias, past)
         hidden = self._leave(hidden + dropout(update, dropout_rate), self.self_norm)
         if memory is not None:
             update = self.cross_attention(self._enter(hidden, self.cross_norm), memory)

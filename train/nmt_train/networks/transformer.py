@@ -11,14 +11,14 @@ from nmt_export.network import Side, Transformer, relative_buckets, sinusoids
 from nmt_train.networks.base import PADDING, Network
 from nmt_train.networks.dropout import dropout
 from nmt_train.networks.frozen_cache import FrozenCache
-from nmt_train.networks.layers import KeysValues, Layer, Memory, make_norm
+from nmt_train.networks.layers import Layer, Memory, Past, make_norm
 
 MASKED = -1e9
 
 
 class DecoderState(NamedTuple):
     memories: list[Memory]  # one for each layer
-    pasts: list[KeysValues | None]
+    pasts: list[Past | None]
     position: int
 
 
@@ -34,6 +34,7 @@ class LayerStack(nn.Module):
         self.stack = stack = description.stack(side)
         self.width = width = description.width
         self.causal = side == "decoder"
+        self.zero_start = self.causal and description.zero_start
         if description.embedding_name(side).startswith(side):
             size = description.target_vocabulary_size if self.causal else description.source_vocabulary_size
             self.embedding = nn.Embedding(size, width)
@@ -52,10 +53,12 @@ class LayerStack(nn.Module):
     def embed(self, ids: Tensor, table: Tensor, start: int = 0) -> Tensor:
         hidden = nn.functional.embedding(ids.clamp(min=0), table) * self.stack.embedding_scale
         stop = start + ids.shape[1]
+        if self.zero_start:
+            hidden = hidden * (torch.arange(start, stop, device=ids.device) > 0)[:, None]
         if self.stack.positions == "learned":
             hidden = hidden + self.positions.weight[start:stop]
         if self.stack.positions == "sinusoidal":
-            hidden = hidden + torch.from_numpy(sinusoids(stop, self.width)[start:]).to(ids.device)
+            hidden = hidden + torch.from_numpy(sinusoids(stop, self.width, self.stack)[start:]).to(ids.device)
         return self.embedding_norm(hidden)
 
     def position_bias(self, ids: Tensor, start: int = 0) -> Tensor:

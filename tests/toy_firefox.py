@@ -1,0 +1,56 @@
+"""Tiny models in Marian's own files: seeded ones, and ones trained until they translate a toy language."""
+
+import os
+import pickle
+from functools import cache
+
+import pytest
+from filelock import FileLock
+
+import marian_writer as marian
+from nmt_export.known_answers import known_sentences
+from toy_marian import toy_pairs
+
+UNSEEN = toy_pairs()[:200]
+KNOWN = list(zip(known_sentences()["en"], known_sentences()["de"], strict=True))
+TRAINING = toy_pairs()[200:] + KNOWN * 12  # learnt by heart, so that it can stand in for a catalogue model
+SIZE = 320
+
+
+@cache
+def toy_vocabularies(split=False):
+    sides = list(zip(*TRAINING, strict=True))
+    options = {"model_type": "bpe", "character_coverage": 1.0}
+    texts = sides if split else [sides[0] + sides[1]] * 2
+    return tuple(marian.student_vocabulary(each, SIZE, **options) for each in texts)
+
+
+def _trained(split, work):
+    import torch
+
+    import firefox_witness
+    from nmt_train.recipe import TrainingSettings
+
+    torch.set_num_threads(1)
+    config = marian.student_config(64, SIZE, split=split)
+    settings = TrainingSettings(
+        steps=200, batch_tokens=600, accumulate=1, learning_rate=1e-2, dropout=0, validations=1, average=1
+    )
+    trained = firefox_witness.train_student(config, toy_vocabularies(split), TRAINING, KNOWN, settings, work)
+    return firefox_witness.saved_student(config, trained, TRAINING, best=24)
+
+
+@pytest.fixture(scope="session")
+def toy_student(tmp_path_factory):
+    """Gives the model with one vocabulary or with two, trained once for all workers."""
+    base = tmp_path_factory.getbasetemp()
+    base = base.parent if os.environ.get("PYTEST_XDIST_WORKER") else base
+
+    def student(split=False):
+        path = base / f"toy-student-{split}.pickle"
+        with FileLock(path.with_suffix(".lock")):
+            if not path.exists():
+                path.write_bytes(pickle.dumps(_trained(split, tmp_path_factory.mktemp("student"))))
+        return pickle.loads(path.read_bytes())
+
+    return student
