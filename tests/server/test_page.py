@@ -87,8 +87,10 @@ def test_a_late_reply_never_replaces_a_newer_one(page, models):
 def test_text_in_the_target_language_is_turned_round_and_errors_are_shown(page):
     page.locator("#text").fill("Die Kinder spielen heute im Garten hinter dem Haus.")
     expect(page.locator("#route")).to_contain_text("German to English")
+    page.locator("#text").fill("The children are playing in the garden behind the house.")
+    expect(page.locator("#route")).to_contain_text("English to German")
     page.locator("#text").fill("今日はとても良い天気ですね。")
-    expect(page.get_by_role("alert")).to_contain_text("Japanese to English")
+    expect(page.get_by_role("alert")).to_contain_text("Japanese to German")
     expect(page.locator("#translation")).to_be_empty()
 
 

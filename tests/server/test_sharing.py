@@ -46,6 +46,14 @@ def test_requests_that_arrive_together_share_a_batch(client, models, threads, un
     assert sorted(map(len, models.batches)) == [1, 1, 8]
 
 
+def test_sentences_of_unlike_length_share_a_batch(client, models):
+    assert (
+        client.translate([*WORDS, "This one is a good deal longer than all of the others."]).status_code
+        == 200
+    )
+    assert list(map(len, models.batches)) == [9]
+
+
 def test_one_request_is_spread_over_the_workers(serve, models, threads):
     reply = threads.submit(serve(workers=2).translate, [f"A {word} can wait." for word in WORDS])
     models.await_held()
@@ -151,7 +159,14 @@ def test_the_model_used_longest_ago_is_unloaded(serve, models):
     client = serve(models=2)
     gc.disable()  # a model must go at once, and not when the collector next runs
     try:
-        for source, target in ("en", "de"), ("en", "fr"), ("en", "de"), ("de", "en"), ("de", "fr"):
+        for source, target in (
+            ("en", "de"),
+            ("en", "fr"),
+            ("en", "de"),
+            ("de", "en"),
+            ("en", "de"),
+            ("de", "fr"),
+        ):
             assert client.translate("Good day.", source, target).status_code == 200
             assert len(models.alive) <= 2
     finally:

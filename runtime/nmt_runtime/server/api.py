@@ -137,6 +137,7 @@ class _Api:
                 "language": {"source": {"code": "auto", "name": "Detect language"}, "target": _named(target)},
                 "nmtRuntime": {
                     "nativeNames": {code: native_name(code) for code in targets},
+                    "mainExtensions": [format_.extensions[0] for format_ in _formats()],
                     "textBytes": self._limits.text_bytes,
                     "fileBytes": self._limits.file_bytes,
                     "resultSeconds": self._limits.result_seconds,

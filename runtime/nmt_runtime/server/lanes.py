@@ -121,7 +121,8 @@ class Lane:
         running = sum(sentence.tokens for each in self._running.values() for _, sentence in each)
         share = (sum(lengths) + running) / len(self._workers)
         fair = bisect_left(list(accumulate(lengths)), share) + 1
-        capacity = len(plan_batches(lengths, first.search.beam_size, workers=1)[0])
+        padded = [max(lengths)] * len(lengths)
+        capacity = len(plan_batches(padded, first.search.beam_size, workers=1)[0])
         del batch[min(max(fair, at_least), capacity) :]
         for call, _ in batch:
             call.waiting.popleft()

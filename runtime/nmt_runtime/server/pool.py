@@ -41,7 +41,7 @@ class TranslatorPool:
                 self._changed.wait(timeout=1)
                 if abandoned.is_set():
                     raise AbandonedError
-            entry = self._entries[key] = self._entries.pop(key, None) or _Entry(listing.models)
+            entry = self._entries[key] = self._entries.pop(key, _Entry(listing.models))
             entry.users[long] += 1
             self._unload_surplus()
         try:
@@ -56,14 +56,17 @@ class TranslatorPool:
                 self._changed.notify_all()
 
     def _has_room(self, wanted: tuple[ModelFiles, ...], long: bool) -> bool:
-        in_use = _models(entry for entry in self._entries.values() if entry.users.total())
         in_long_use = _models(entry for entry in self._entries.values() if entry.users[True])
-        return len(in_use.union(wanted)) <= self._limit and (
+        return len(self._in_use().union(wanted)) <= self._limit and (
             not long or len(in_long_use.union(wanted)) <= self._long_limit
         )
 
+    def _in_use(self) -> set[ModelFiles]:
+        return _models(entry for entry in self._entries.values() if entry.users.total())
+
     def _unload_surplus(self) -> None:
-        for key in [key for key, entry in self._entries.items() if not entry.users.total()]:
+        in_use = self._in_use()
+        for key in [key for key, entry in self._entries.items() if not in_use.issuperset(entry.models)]:
             if len(_models(self._entries.values())) <= self._limit:
                 return
             del self._entries[key]

@@ -13,6 +13,7 @@ const [source, target, text, translation] = ["source", "target", "text", "transl
 let settings;
 let languages = new Map(); // by code
 let detected = null;
+let lastForeignTarget;
 let timer;
 let pending = new AbortController();
 let fileQueue = Promise.resolve();
@@ -75,6 +76,7 @@ function refreshLanguages() {
     option.disabled = source.value !== AUTO && !serves(source.value, option.value);
   }
   choose(target, target.value, "en");
+  if (target.value !== "en") lastForeignTarget = target.value;
   const guess = detected?.confidence > SURE ? "detected" : "a guess";
   source.options[0].text = detected ? `${nameOf(detected.language)} (${guess})` : settings.language.source.name;
   text.lang = sourceCode() ?? "";
@@ -130,8 +132,9 @@ async function translate() {
     const reply = q.trim() ? await call("translate", request) : null;
     // Someone who writes in the target language wants the other way round.
     const guess = reply?.detectedLanguage;
-    if (guess?.language === target.value && guess.confidence > SURE && serves(target.value, "en")) {
-      target.value = "en";
+    const other = target.value === "en" ? lastForeignTarget : "en";
+    if (guess?.language === target.value && guess.confidence > SURE && serves(target.value, other)) {
+      target.value = other;
       return translate();
     }
     show(reply);
@@ -177,9 +180,11 @@ function difference(other, chosen, context = 10) {
   let [head, tail] = [0, 0];
   while (head < most && words[head] === rival[head]) head++;
   while (head + tail < most && words.at(-1 - tail) === rival.at(-1 - tail)) tail++;
-  const end = words.length - tail;
+  let end = words.length - tail;
+  if (end > head && !words[head].trim()) head++;
+  if (end > head && !words[end - 1].trim()) end--;
   const before = (head > context ? "… " : "") + words.slice(Math.max(head - context, 0), head).join("");
-  const after = words.slice(end, end + context).join("") + (tail > context ? " …" : "");
+  const after = words.slice(end, end + context).join("") + (end + context < words.length ? " …" : "");
   return [before, end > head ? element("mark", {}, words.slice(head, end).join("")) : "", after];
 }
 
@@ -270,7 +275,7 @@ function onDrag(event) {
 function describeFiles() {
   const { fileBytes, resultSeconds } = settings.nmtRuntime;
   byId("picker").accept = settings.supportedFilesFormat.join(",");
-  byId("formats").textContent = settings.supportedFilesFormat.join(" ");
+  byId("formats").textContent = settings.nmtRuntime.mainExtensions.join(" · ");
   byId("file-limits").textContent = `Up to ${fileBytes / 1e6} MB. A translation is kept for ${resultSeconds / 60} minutes.`;
 }
 
