@@ -6,6 +6,7 @@ from functools import cache
 
 import pytest
 from filelock import FileLock
+from sentencepiece import sentencepiece_model_pb2
 
 import marian_writer as marian
 from nmt_export.known_answers import known_sentences
@@ -14,15 +15,23 @@ from toy_marian import toy_pairs
 UNSEEN = toy_pairs()[:200]
 KNOWN = list(zip(known_sentences()["en"], known_sentences()["de"], strict=True))
 TRAINING = toy_pairs()[200:] + KNOWN * 12  # learnt by heart, so that it can stand in for a catalogue model
-SIZE = 320
+SIZE = 384
+
+
+def _vocabulary(sentences):
+    """Unigram, as Mozilla's are and as fxtranslate assumes. Only BPE finds enough pieces in so little text."""
+    learnt = marian.student_vocabulary(sentences, SIZE, model_type="bpe", character_coverage=1.0)
+    model = sentencepiece_model_pb2.ModelProto.FromString(learnt)
+    model.trainer_spec.model_type = model.trainer_spec.UNIGRAM
+    for entry in model.pieces:
+        entry.score = -5 - (-entry.score) ** 0.5 / 10 if entry.type == entry.NORMAL else 0
+    return model.SerializeToString()
 
 
 @cache
 def toy_vocabularies(split=False):
-    sides = list(zip(*TRAINING, strict=True))
-    options = {"model_type": "bpe", "character_coverage": 1.0}
-    texts = sides if split else [sides[0] + sides[1]] * 2
-    return tuple(marian.student_vocabulary(each, SIZE, **options) for each in texts)
+    sources, targets = zip(*TRAINING, strict=True)
+    return (_vocabulary(sources), _vocabulary(targets)) if split else (_vocabulary(sources + targets),) * 2
 
 
 def _trained(split, work):
@@ -34,9 +43,11 @@ def _trained(split, work):
     torch.set_num_threads(1)
     config = marian.student_config(64, SIZE, split=split)
     settings = TrainingSettings(
-        steps=200, batch_tokens=600, accumulate=1, learning_rate=1e-2, dropout=0, validations=1, average=1
+        steps=200, batch_tokens=400, accumulate=1, learning_rate=1e-2, dropout=0, validations=1, average=1
     )
-    trained = firefox_witness.train_student(config, toy_vocabularies(split), TRAINING, KNOWN, settings, work)
+    trained = firefox_witness.train_student(
+        config, toy_vocabularies(split), TRAINING, KNOWN, settings, work, blank_end=True
+    )
     return firefox_witness.saved_student(config, trained, TRAINING, best=24)
 
 
