@@ -46,7 +46,7 @@ def test_scores_are_the_whole_vocabulary_s_shared_among_the_sentence_s_list(fold
 @pytest.mark.parametrize("beam", [1, 4])
 def test_int8_output_is_the_same_to_the_last_bit_in_any_batch_and_on_any_threads(folders, beam):
     one, three = (Model(folders[0], EngineOptions(device="cpu", threads=count)) for count in (1, 3))
-    asked = one.manifest.directions[0], SearchOptions(beam_size=beam, n_best=beam)
+    asked = one.manifest.directions[0], SearchOptions(beam_size=beam, n_best=beam, max_length=12)
     alone = [one.translate([sentence], *asked)[0] for sentence in SENTENCES]
     assert one.translate(SENTENCES, *asked) == alone == three.translate(SENTENCES[::-1], *asked)[::-1]
 

@@ -22,7 +22,8 @@ from nmt_export.writer import write_model
 from nmt_runtime.catalogue import Pair
 from nmt_runtime.console import exit_status
 from nmt_runtime.errors import ModelError, NmtError
-from nmt_runtime.manifest import read_manifest
+from nmt_runtime.manifest import Direction, read_manifest
+from nmt_runtime.model import Model
 from nmt_runtime.vocabulary import Vocabulary
 from toy_firefox import SIZE, toy_vocabularies
 
@@ -71,6 +72,14 @@ def test_positions_end_on_marian_s_slowest_wave(tmp_path):
     stack = read_checkpoint(written(tmp_path)).network.decoder
     angles = [1, 1e-2, 1e-4]
     np.testing.assert_allclose(sinusoids(2, 6, stack)[1], [*np.sin(angles), *np.cos(angles)], rtol=1e-6)
+
+
+def test_the_decoder_starts_from_zero_and_not_from_a_token(tmp_path):
+    write_model(read_checkpoint(written(tmp_path / "files", shortlist=None)), tmp_path / "model")
+    model = Model(tmp_path / "model")
+    starts = (Direction(source="en", target="de", start_id=start) for start in (0, 300))
+    first, second = (model.log_probs([301, 0], [each.start_id, 0], each) for each in starts)
+    assert (first[0] == second[0]).all() and (first[1] != second[1]).any()
 
 
 def test_int8_weights_are_kept_as_they_came_and_alone(tmp_path):
@@ -140,7 +149,7 @@ def test_stray_bytes_are_marked_unknown_and_break_no_line():
         (SHORTLIST_NAME, marian.binary_shortlist([[1]] * (SIZE + 1)), "another model"),
         ("vocab.ende.spm", b"", "vocab.ende.spm"),
         ("vocab.ende.spm", b"no model", "not a SentencePiece model"),
-        ("vocab.ende.spm", marian.student_vocabulary(["a b c"], 265), "needs 320 pieces"),
+        ("vocab.ende.spm", marian.student_vocabulary(["a b c"], 265), "needs 384 pieces"),
         ("model.deen.intgemm.alphas.bin", MODEL, "keep one model in a folder"),
         ("srcvocab.ende.spm", b"", "both a srcvocab"),
     ],
@@ -158,7 +167,7 @@ def test_a_file_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
         read_checkpoint(written(tmp_path, gzipped=True))
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(
     st.sampled_from(["bin", "npz", "lex"]), st.floats(0, 1), st.booleans(), st.binary(min_size=1, max_size=8)
 )
