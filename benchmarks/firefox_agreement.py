@@ -7,8 +7,8 @@ in two engines that share no code with ours.
         DIR/node_modules/@browsermt/bergamot-translator
 
 Both files hold English and German columns. Training takes about three minutes of one core; a second run finds
-it done in WORK_DIR. Bergamot is Marian itself, and the exit status is 1 unless 90% of outputs are the same as
-its own and chrF is within 0.5. fxtranslate starts its decoder from the end token, where Marian starts from 0.
+it done in WORK_DIR. The engines are Bergamot, which is Marian itself, and fxtranslate. The exit status is 1
+unless, against each, 90% of outputs are identical and chrF is within 0.5.
 """
 
 import dataclasses
@@ -38,6 +38,7 @@ import firefox_witness
 import marian_writer
 
 MOST_WORDS, DEV_SENTENCES, VOCABULARY_SIZE = 7, 200, 3072
+DISTILLED_PAIRS = 15_000
 
 
 def short_pairs(path: Path) -> list[tuple[str, str]]:
@@ -84,21 +85,33 @@ def main(train_file: Path, dev_file: Path, work: Path, package: Path, steps: int
     settings = TrainingSettings(
         steps=steps, batch_tokens=2400, accumulate=1, learning_rate=3e-3, dropout=0, validations=4, average=1
     )
+    start = firefox_witness.untrained_student(config, [vocabulary] * 2, work / "start")
     with join_world(settings.precision) as world:
+        teacher = firefox_witness.train_student(start, pairs, choosing, settings, work, world)
+        # Mozilla's models learn from a model's output. That leaves far fewer near ties, such as "du" against
+        # "Sie", which each engine's rounding would settle in its own way.
+        lessons = [source for source, _ in pairs[:DISTILLED_PAIRS]]
+        distilled = list(zip(lessons, ours(teacher, lessons), strict=True))
+        settings = replace(settings, steps=steps // 3, learning_rate=1.5e-3, label_smoothing=0, validations=1)
         trained = firefox_witness.train_student(
-            config, [vocabulary] * 2, pairs, choosing, settings, work, world=world
+            teacher, distilled, choosing, settings, work / "student", world
         )
+
     student = firefox_witness.saved_student(config, trained, pairs, best=50)
     read = read_checkpoint(files := student.write(work / "files"))
     sources, references = map(list, zip(*dev, strict=True))
     found, marian = ours(read, sources), bergamot(package, files, sources)
     rust = list(map(student.witness().translate, sources))
-    like_rust = dataclasses.replace(read, network=replace(read.network, zero_start=False))
-    print("| Against | Identical | Our chrF | Its chrF |\n|---|---|---|---|")
-    agreed = compare("Bergamot", found, marian, references)
-    compare("Bergamot, with ours in float32", ours(read, sources, "float32"), marian, references)
-    compare("fxtranslate", found, rust, references)
-    compare("fxtranslate, with ours starting as it does", ours(like_rust, sources), rust, references)
+    print("| Engines | Identical | The first's chrF | The second's |\n|---|---|---|---|")
+    agreed = compare("Ours and Bergamot", found, marian, references)
+    agreed &= compare("Ours and fxtranslate", found, rust, references)
+    compare("Bergamot and fxtranslate", marian, rust, references)
+
+    tensors = marian_writer.marian_tensors(config, trained.weights)
+    exact = dataclasses.replace(student, model=marian_writer.binary_model(config, tensors, quantized=False))
+    found = ours(read_checkpoint(exact.write(work / "float-files")), sources, "float32")
+    rust = list(map(exact.witness().translate, sources))
+    agreed &= compare("Ours and fxtranslate, from a float32 file", found, rust, references)
     sys.exit(not agreed)
 
 

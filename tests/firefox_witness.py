@@ -39,20 +39,16 @@ def pair_set(name, pairs):
     return PairSet(name, "en-de", *map(list, zip(*pairs, strict=True)))
 
 
-def train_student(config, vocabularies, pairs, dev, settings, work, *, world=CPU, blank_end=False):
-    """fxtranslate starts the decoder from the end token's embedding, where Marian starts it from zero.
-    With `blank_end` that embedding is held at zero, so the model means the same to both.
-    """
-    untrained = marian.npz_model(config, marian.random_tensors(config, spread=0))
-    start = read_checkpoint(marian.write_folder(work / "start", untrained, vocabularies), [Pair("en", "de")])
+def untrained_student(config, vocabularies, folder):
+    model = marian.npz_model(config, marian.random_tensors(config, spread=0))
+    return read_checkpoint(marian.write_folder(folder, model, vocabularies), [Pair("en", "de")])
+
+
+def train_student(start, pairs, dev, settings, work, world=CPU):
+    work.mkdir(parents=True, exist_ok=True)
     recipe = Recipe(corpus=(Corpus(path="", directions={"en-de": 1}),), training=settings)
     sets = [pair_set("train", pairs)], [pair_set("dev", dev)]
     trainer = Trainer(recipe, Start(start, frozenset(start.weights)), *sets, RunFolder(work), world)
-    if blank_end:
-        table = trainer.network.get_parameter(start.network.output_name)
-        written = (torch.arange(len(table)) != start.target_vocabulary.end_id)[:, None]
-        table.data *= written
-        table.register_hook(lambda gradient: gradient * written)
     trainer.run()
     weights = {name: weight.numpy() for name, weight in trainer.choose().weights.items()}
     return dataclasses.replace(start, weights=weights)

@@ -130,15 +130,15 @@ def npz_model(config, tensors):
     return file.getvalue()
 
 
-def binary_model(config, tensors, peak_of=lambda name: 8.0):
+def binary_model(config, tensors, peak_of=lambda name: 8.0, *, quantized=True):
     """As `marian-conv --gemm-type intgemm8` writes it. `peak_of` gives the largest input of a matrix."""
     inputs = {name: peak_of(name) for name in tensors if is_matrix(name) and name != "encoder_Wemb"}
     inputs["none"] = inputs.get("Wemb") or inputs["decoder_Wemb"]
     alphas = {f"{name}_QuantMultA": np.full((1, 1), 127 / peak, np.float32) for name, peak in inputs.items()}
     items = []
-    for name, tensor in sorted((tensors | alphas).items()):
+    for name, tensor in sorted((tensors | alphas if quantized else tensors).items()):
         kind, data = FLOAT32, tensor.astype("<f4").tobytes()
-        if is_matrix(name):
+        if quantized and is_matrix(name):
             multiplier = np.float32(127 / np.abs(tensor).max())
             values = np.rint((tensor if "Wemb" in name else tensor.T) * multiplier).astype(np.int8)
             kind, data = INTGEMM8, values.tobytes() + multiplier.tobytes()

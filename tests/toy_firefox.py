@@ -45,9 +45,8 @@ def _trained(split, work):
     settings = TrainingSettings(
         steps=200, batch_tokens=400, accumulate=1, learning_rate=1e-2, dropout=0, validations=1, average=1
     )
-    trained = firefox_witness.train_student(
-        config, toy_vocabularies(split), TRAINING, KNOWN, settings, work, blank_end=True
-    )
+    start = firefox_witness.untrained_student(config, toy_vocabularies(split), work / "start")
+    trained = firefox_witness.train_student(start, TRAINING, KNOWN, settings, work)
     return firefox_witness.saved_student(config, trained, TRAINING, best=24)
 
 

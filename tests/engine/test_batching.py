@@ -22,6 +22,10 @@ def test_a_small_job_is_shared_between_the_workers():
     assert [len(batch) for batch in plan_batches([16] * 10, 4, 2)] == [5, 5]
 
 
+def test_one_worker_takes_a_small_job_whole():
+    assert len(plan_batches([50, 40, 30, 30, 20, 20, 10, 10], 4, 1)) == 1
+
+
 def test_workers_run_side_by_side():
     barrier = threading.Barrier(2, timeout=60)
     results = run_batches([[0], [1]], lambda batch, abandoned: barrier.wait(), workers=2)

@@ -3,7 +3,9 @@ import platform
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
+import numpy as np
 import onnxruntime
 import pytest
 from hypothesis import given, settings
@@ -14,7 +16,7 @@ from nmt_runtime.engine import sessions
 from nmt_runtime.errors import DeviceError, InputError, ModelError
 from nmt_runtime.model import Model
 from nmt_runtime.options import EngineOptions, SearchOptions
-from random_models import LETTERS, MARIAN_LIKE, T5_LIKE, random_checkpoint
+from random_models import LETTERS, MARIAN_LIKE, T5_LIKE, random_checkpoint, random_shortlist
 
 
 def int8_model(folder, threads):
@@ -129,10 +131,9 @@ SCORE_ON_THIS_PROCESSOR = """
 import json, pathlib, sys
 from nmt_runtime.engine.sessions import int8_saturates
 from nmt_runtime.model import Model
-folder = pathlib.Path(sys.argv[1])
-model = Model(folder)
-scores = model.log_probs([5, 6, 7, 2], [8, 9, 2], model.manifest.directions[0])
-print(json.dumps([int8_saturates(folder / "saturation.int8.onnx"), scores.ravel().tolist()]))
+models = [Model(pathlib.Path(folder)) for folder in sys.argv[1:]]
+scores = [each.log_probs([5, 6, 7, 2], [8, 9, 2], each.manifest.directions[0]).tolist() for each in models]
+print(json.dumps([int8_saturates(models[0].folder / "saturation.int8.onnx"), scores]))
 """
 
 
@@ -141,9 +142,12 @@ print(json.dumps([int8_saturates(folder / "saturation.int8.onnx"), scores.ravel(
     reason="needs qemu-x86_64 (Debian's qemu-user) to emulate a processor without VNNI",
 )
 def test_int8_is_right_on_a_processor_without_vnni(folder):
-    command = ["qemu-x86_64", "-cpu", "Haswell", sys.executable, "-c", SCORE_ON_THIS_PROCESSOR, folder]
+    folders = [folder, folder.with_name("listed")]
+    write_model(replace(random_checkpoint(), shortlist=random_shortlist(30, 8)), folders[1])
+    command = ["qemu-x86_64", "-cpu", "Haswell", sys.executable, "-c", SCORE_ON_THIS_PROCESSOR, *folders]
     saturates, scores = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
-    model = Model(folder, EngineOptions(device="cpu", precision="float32"))
-    expected = model.log_probs([5, 6, 7, 2], [8, 9, 2], model.manifest.directions[0])
     assert saturates
-    assert scores == pytest.approx(expected.ravel(), abs=0.1)
+    for each, found in zip(folders, scores, strict=True):
+        model = Model(each, EngineOptions(device="cpu", precision="float32"))
+        expected = model.log_probs([5, 6, 7, 2], [8, 9, 2], model.manifest.directions[0])
+        np.testing.assert_allclose(found, expected, atol=0.1)

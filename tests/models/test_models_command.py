@@ -86,7 +86,7 @@ def test_a_model_s_own_words_cannot_command_the_terminal(models, put):
         (["t5-smal"], "models list --available"),
         (["missing.nmtpack"], "is not a file"),
         (["en-en"], "both English"),
-        (["en-fi"], "no model translates English to Finnish"),
+        (["en-sw"], "no model translates English to Swahili"),
         (["documents"], "neither a model nor a checkpoint"),
         (["t5-small", "--name", "mine"], "--name goes with"),
     ],

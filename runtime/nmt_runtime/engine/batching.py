@@ -21,9 +21,10 @@ def usable_cores() -> int:
 
 def plan_batches(lengths: Sequence[int], lanes: int, workers: int) -> list[list[int]]:
     """Indices into `lengths`, longest first, so that the workers run out of work together."""
-    share = -(-sum(map(padded, lengths)) // workers)  # a small job still gives each worker something
     # A wider beam holds more state for each token.
-    budget = min(MAX_BATCH_TOKENS * 4 // max(lanes, 4), share)
+    budget = MAX_BATCH_TOKENS * 4 // max(lanes, 4)
+    if workers > 1:  # a small job still gives each worker something
+        budget = min(budget, -(-sum(map(padded, lengths)) // workers))
     order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
     batches, start = [], 0
     while start < len(order):
