@@ -19,7 +19,7 @@ SIZE = 384
 
 
 def _vocabulary(sentences):
-    """Unigram, as Mozilla's are and as fxtranslate assumes. Only BPE finds enough pieces in so little text."""
+    """Unigram, as fxtranslate assumes. Only BPE finds enough pieces in so little text."""
     learnt = marian.student_vocabulary(sentences, SIZE, model_type="bpe", character_coverage=1.0)
     model = sentencepiece_model_pb2.ModelProto.FromString(learnt)
     model.trainer_spec.model_type = model.trainer_spec.UNIGRAM

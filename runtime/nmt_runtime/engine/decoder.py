@@ -81,48 +81,41 @@ class Decoder:
         self._fresh_outputs |= {f"next.{name}": self._memory.device for name in network.per_hypothesis}
         self._bind_fresh_outputs()
         self._bind_arrays(vocabulary_mask=vocabulary_mask)
+        self._bind_rows()
+        self._carried: list[Any] = []  # the last step's per-hypothesis outputs
         for name, value in state.items():
             self._set(name, value)
         for name, (heads, size) in network.append_only.items():
             self._set(name, self._memory.zeros((sentences, heads, self._ancestry.capacity, size)))
 
     def step(self, tokens: Ids, top_k: int) -> tuple[Scores, Ids]:
-        cells = np.argwhere(self._live)
-        owners = self._sentences[cells[:, 0]]  # [rows]
         if self._network.append_only:
             self._append()
-        if self._lists:
-            self._bind_arrays(columns=self._lists.columns[owners])
-        self._bind_arrays(
-            tokens=tokens,
-            top_k=np.array([top_k]),
-            position=np.array([self._position]),
-            cells=cells,
-            grid=self._grid(),
-        )
+        self._bind_arrays(tokens=tokens, top_k=np.array([top_k]), position=np.array([self._position]))
         self._bind_fresh_outputs()
         self._network.decoder.run_with_iobinding(self._binding)
         self._position += 1
-        log_probs, ids, *following = self._binding.get_outputs()[: len(self._fresh_outputs)]
-        for name, value in zip(self._network.per_hypothesis, following, strict=True):
-            self._set(name, self._memory.adopt(value))
+        log_probs, ids, *self._carried = self._binding.get_outputs()[: len(self._fresh_outputs)]
+        for name, value in zip(self._network.per_hypothesis, self._carried, strict=True):
+            self._binding.bind_ortvalue_input(name, value)
         scores, best = log_probs.numpy(), ids.numpy()
         if self._lists:  # the graph gives places in each sentence's list
-            best = self._lists.ids[owners[:, None], best]
+            best = self._lists.ids[self._owners[:, None], best]
         return np.where(scores > _IMPOSSIBLE, scores, -np.inf), best
 
     def select(self, sentences: Ids, parents: Ids) -> None:
         live = parents != DEAD
         if self._network.per_hypothesis:
-            parent_rows = self._grid()[sentences[:, None], parents][live]
-            for name in self._network.per_hypothesis:
-                self._set(name, self._memory.gather(self._state[name], parent_rows))
+            parent_rows = self._grid[sentences[:, None], parents][live]
+            for name, value in zip(self._network.per_hypothesis, self._carried, strict=True):
+                self._set(name, self._memory.gather(self._memory.adopt(value), parent_rows))
         if len(sentences) < len(self._live):
             for name in (*self._network.constant, *self._network.append_only):
                 self._set(name, self._memory.keep(self._state[name], sentences))
         if self._network.append_only:
             self._ancestry.select(sentences, parents)
         self._live, self._sentences = live, self._sentences[sentences]
+        self._bind_rows()
 
     def _append(self) -> None:
         """Give each row a slot of the append-only state."""
@@ -133,9 +126,15 @@ class Decoder:
                 self._set(name, self._memory.grow(self._state[name], self._ancestry.capacity))
         self._bind_arrays(slots=slots, distances=self._ancestry.distances)
 
-    def _grid(self) -> Ids:
-        """The row of each lane [sentences, lanes]. A dead lane borrows a row, whose result is not read."""
-        return np.maximum(self._live.cumsum().reshape(self._live.shape) - 1, 0)
+    def _bind_rows(self) -> None:
+        """Tell the graph which hypothesis each row is."""
+        # The row of each lane [sentences, lanes]. A dead lane borrows a row, whose result is not read.
+        self._grid: Ids = np.maximum(self._live.cumsum().reshape(self._live.shape) - 1, 0)
+        cells = np.argwhere(self._live)
+        self._bind_arrays(cells=cells, grid=self._grid)
+        if self._lists:
+            self._owners = self._sentences[cells[:, 0]]  # [rows]
+            self._bind_arrays(columns=self._lists.columns[self._owners])
 
     def _set(self, name: str, tensor: Any) -> None:
         self._state[name] = tensor

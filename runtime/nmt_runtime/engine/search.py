@@ -25,7 +25,10 @@ class StepDecoder(Protocol):
         """Map the latest tokens [rows] to the best log-probabilities and their ids, each [rows, <= top_k]."""
 
     def select(self, sentences: Ids, parents: Ids) -> None:
-        """Keep `sentences` in that order. `parents` [kept, lanes] gives the lane each continues, or DEAD."""
+        """Keep `sentences` in that order. `parents` [kept, lanes] gives the lane each continues, or DEAD.
+
+        Without this call after a step, every lane continues itself.
+        """
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -72,6 +75,8 @@ def beam_search(
 ) -> list[list[Hypothesis]]:
     """The `n_best` hypotheses of each sentence, best first. No sentence's result depends on another's."""
     count, width = len(max_lengths), options.beam_size
+    if width == 1:
+        return _greedy_search(decoder, max_lengths, rules, options, abandoned)
     limits = np.array(max_lengths)
     found: list[list[Hypothesis]] = [[] for _ in range(count)]
     # A sentence goes on while its best live hypothesis outscores the worst of a full beam of finished ones.
@@ -106,6 +111,34 @@ def beam_search(
         if len(active):
             decoder.select(kept, np.where(live, beams.parents, DEAD))
     return [best[: options.n_best] for best in found]
+
+
+def _greedy_search(
+    decoder: StepDecoder,
+    max_lengths: Sequence[int],
+    rules: TokenRules,
+    options: SearchOptions,
+    abandoned: Callable[[], bool],
+) -> list[list[Hypothesis]]:
+    """A beam of one without a beam's bookkeeping, which takes as long as a small decoder's step."""
+    found: list[list[Hypothesis]] = [[] for _ in max_lengths]
+    paths: list[list[tuple[int, float]]] = [[] for _ in max_lengths]
+    active, tokens = list(range(len(max_lengths))), np.full(len(max_lengths), rules.start_id)
+    while active and not abandoned():
+        log_probs, ids = decoder.step(tokens, 1 + len(rules.banned_ids))
+        for sentence, row_ids, row_scores in zip(active, ids.tolist(), log_probs.tolist(), strict=True):
+            path, choices = paths[sentence], zip(row_ids, row_scores, strict=True)
+            path.append(next(choice for choice in choices if choice[0] not in rules.banned_ids))
+            if (finished := path[-1][0] == rules.end_id) or len(path) >= max_lengths[sentence]:
+                chosen, scores = zip(*path, strict=True)
+                score = sum(scores) / len(path) ** options.length_penalty
+                found[sentence].append(Hypothesis(chosen, scores, score, finished))
+        if any(found[sentence] for sentence in active):
+            kept = _fill_gaps(np.array([not found[sentence] for sentence in active]))
+            if active := [active[row] for row in kept]:
+                decoder.select(kept, np.zeros((len(kept), 1), np.int64))
+        tokens = np.array([paths[sentence][-1][0] for sentence in active])
+    return found
 
 
 def _first_beams(count: int, width: int) -> _Beams:
