@@ -43,8 +43,8 @@ class Layers:
             zero = np.array(0 if non_negative else 128, np.uint8)
             # The kernel adds its bias before the row scales. That is wrong for a bias, but free for a mask.
             extra = () if mask is None else ("", mask)
-            operands = (values, weight, row_scales, graph.weight(matrix + SCALE_SUFFIX), zero, *extra)
-            return graph.op("MatMulIntegerToFloat", *operands, domain="com.microsoft")
+            operands = (values, weight, row_scales, graph.weight(matrix + SCALE_SUFFIX))
+            return graph.op("MatMulIntegerToFloat", *operands, zero, *extra, domain="com.microsoft")
         if matrix + SCALE_SUFFIX in graph.stored:
             weight = graph.op("Mul", graph.op("Cast", weight, to=FLOAT), graph.weight(matrix + SCALE_SUFFIX))
         y = graph.op("MatMul", x, weight)

@@ -53,7 +53,7 @@ def read_vocabulary(folder: Path, size: int) -> Vocabulary:
 
 
 def _as_sentencepiece(tokenizer: _Tokenizer, special: set[str]) -> bytes:
-    from sentencepiece.sentencepiece_model_pb2 import ModelProto
+    from sentencepiece.sentencepiece_model_pb2 import ModelProto  # type: ignore[attr-defined]
 
     model, kinds = ModelProto(), ModelProto.SentencePiece
     for piece, score in tokenizer.model.vocab:

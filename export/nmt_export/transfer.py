@@ -16,7 +16,7 @@ from urllib.parse import quote
 import httpx2
 from huggingface_hub import constants, get_hf_file_metadata, get_session
 from huggingface_hub.errors import OfflineModeIsEnabled
-from huggingface_hub.utils import build_hf_headers, logging
+from huggingface_hub.utils import build_hf_headers, logging  # type: ignore[attr-defined]
 
 from nmt_export.setbacks import BROKEN_OFF, REFUSED, UNREACHABLE, SourceError
 from nmt_runtime.catalogue import find_entry

@@ -80,7 +80,7 @@ def mistype(text: str, random: Random) -> str:
         return text
     word = random.choice(words)
     at = random.randrange(word.start() + 1, word.end() - 1)
-    first, second = text[at : at + 2]
+    first, second = text[at], text[at + 1]
     return text[:at] + random.choice((second, first + first + second, second + first)) + text[at + 2 :]
 
 

@@ -53,11 +53,8 @@ def train(recipe: Recipe, places: Places, *, force: bool = False) -> None:
 
 def _check_places(recipe: Recipe, places: Places, folder: RunFolder, force: bool) -> None:
     store.check_replaceable(places.output, force=force)
-    files = [
-        path
-        for each in (*recipe.corpus, *recipe.dev, *recipe.test)
-        for path in paths_of(each.path, places.data)
-    ]
+    named = [each.path for each in recipe.corpus] + [each.path for each in (*recipe.dev, *recipe.test)]
+    files = [path for each in named for path in paths_of(each, places.data)]
     for path in (*files, folder.path):
         if path.resolve().is_relative_to(places.output.resolve()):
             raise InputError(f"{path} is inside {places.output}, which the finished model replaces")

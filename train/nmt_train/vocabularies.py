@@ -11,7 +11,8 @@ from sentencepiece import SentencePieceTrainer, sentencepiece_model_pb2
 from nmt_runtime.errors import InputError
 from nmt_runtime.vocabulary import WORD_START, Vocabulary
 
-_NORMAL = sentencepiece_model_pb2.ModelProto.SentencePiece.NORMAL
+_MODEL_PROTO = sentencepiece_model_pb2.ModelProto  # type: ignore[attr-defined]  # made as the module loads
+_NORMAL = _MODEL_PROTO.SentencePiece.NORMAL
 _CONTROL_PIECES = 2  # unknown and end
 
 
@@ -90,4 +91,4 @@ def spelling_ids(vocabulary: Vocabulary, characters: Iterable[str]) -> set[int]:
 
 
 def _parse(vocabulary: Vocabulary) -> Any:
-    return sentencepiece_model_pb2.ModelProto.FromString(vocabulary.sentencepiece)
+    return _MODEL_PROTO.FromString(vocabulary.sentencepiece)

@@ -33,7 +33,7 @@ def restyle(text: str, language: str) -> str:
     """Undo a corpus's tokenised spacing and lower-casing, so that a model does not learn to write them."""
     for pattern, replacement in _RESTYLING.get(language, ()):
         text = pattern.sub(replacement, text)
-    return _SENTENCE_START.sub(lambda found: found[0].upper(), _SPACE_BEFORE_MARK.sub("", text))
+    return str(_SENTENCE_START.sub(lambda found: found[0].upper(), _SPACE_BEFORE_MARK.sub("", text)))
 
 
 def fingerprint(text: str) -> bytes:

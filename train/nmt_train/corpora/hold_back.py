@@ -17,7 +17,7 @@ def held_back(paths: Sequence[Path], count: int) -> dict[str, list[list[str]]]:
     """
     tables = []
     for path in paths:
-        table = defaultdict(list)
+        table = defaultdict[str, list[str]](list)
         for source, *others in read_rows(path):
             table[normalize(source)] += map(normalize, others[:1])
         tables.append(table)

@@ -1,7 +1,7 @@
 """The Transformer that `nmt_export.network.Transformer` describes."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import torch
@@ -96,7 +96,7 @@ class TransformerNetwork(Network[DecoderState]):
 
     def begin(self, source: Tensor) -> DecoderState:
         encoded, mask = self._encode(source), _padding_mask(source)
-        memories = [layer.cross_attention.remember(encoded, mask) for layer in self.decoder.layers]
+        memories = [cast(Layer, each).cross_attention.remember(encoded, mask) for each in self.decoder.layers]
         return DecoderState(memories, [None] * len(memories), 0)
 
     def step(self, tokens: Tensor, state: DecoderState) -> tuple[Tensor, DecoderState]:
