@@ -6,7 +6,7 @@ in two engines that share no code with ours.
     python benchmarks/firefox_agreement.py TRAIN.tsv[.gz] DEV.tsv WORK_DIR \\
         DIR/node_modules/@browsermt/bergamot-translator
 
-Both files hold English and German columns. Training takes about three minutes of one core; a second run finds
+Both files hold English and German columns. Training takes about four minutes of one core; a second run finds
 it done in WORK_DIR. The engines are Bergamot, which is Marian itself, and fxtranslate. The exit status is 1
 unless, against each, 90% of outputs are identical and chrF is within 0.5.
 """
@@ -88,8 +88,7 @@ def main(train_file: Path, dev_file: Path, work: Path, package: Path, steps: int
     start = firefox_witness.untrained_student(config, [vocabulary] * 2, work / "start")
     with join_world(settings.precision) as world:
         teacher = firefox_witness.train_student(start, pairs, choosing, settings, work, world)
-        # Mozilla's models learn from a model's output. That leaves far fewer near ties, such as "du" against
-        # "Sie", which each engine's rounding would settle in its own way.
+        # As Mozilla's models do, it then learns from a model's greedy output.
         lessons = [source for source, _ in pairs[:DISTILLED_PAIRS]]
         distilled = list(zip(lessons, ours(teacher, lessons), strict=True))
         settings = replace(settings, steps=steps // 3, learning_rate=1.5e-3, label_smoothing=0, validations=1)
