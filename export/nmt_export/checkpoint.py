@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from nmt_export.network import Transformer, Weights
+from nmt_export.network import Description, Weights
 from nmt_runtime.engine.shortlist import Shortlist
 from nmt_runtime.manifest import Decoding, Direction, Provenance
 from nmt_runtime.vocabulary import Vocabulary
@@ -11,7 +11,7 @@ from nmt_runtime.vocabulary import Vocabulary
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Checkpoint:
     provenance: Provenance
-    network: Transformer
+    network: Description
     weights: Weights
     source_vocabulary: Vocabulary
     target_vocabulary: Vocabulary

@@ -6,7 +6,7 @@ import msgspec
 import safetensors.numpy
 
 from nmt_export.checkpoint import Checkpoint
-from nmt_export.network import Transformer
+from nmt_export.network import Description
 from nmt_export.quantization import SCALE_SUFFIX, from_stored
 from nmt_export.weight_files import Tensors
 from nmt_runtime.engine.shortlist import Shortlist
@@ -19,7 +19,7 @@ def read_model_folder(folder: Path) -> Checkpoint:
     manifest = read_manifest(folder)
     verify_files(folder, manifest)
     try:
-        network = msgspec.convert(manifest.network, Transformer)
+        network: Description = msgspec.convert(manifest.network, Description)
     except msgspec.ValidationError as error:
         raise ModelError(f"the network in {folder} is not one that this release can read: {error}") from error
     stored: Tensors = {}

@@ -10,7 +10,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from nmt_export.weight_files import StoredTensor
 
-FLOAT, INT64, UINT8 = TensorProto.FLOAT, TensorProto.INT64, TensorProto.UINT8
+BOOL, FLOAT, INT64, UINT8 = TensorProto.BOOL, TensorProto.FLOAT, TensorProto.INT64, TensorProto.UINT8
 OPSETS = {"": 23, "com.microsoft": 1}
 IR_VERSION = 11
 
@@ -19,8 +19,9 @@ Operand = str | int | float | Sequence[int] | NDArray[Any]
 
 
 class Graph:
-    def __init__(self, name: str, stored: Mapping[str, StoredTensor]) -> None:
-        self.name = name
+    def __init__(self, name: str, stored: Mapping[str, StoredTensor], *, scope: str = "") -> None:
+        """`scope` begins the names of a subgraph's values, which must differ from those round it."""
+        self.name, self._scope = name, scope
         self.stored = stored
         self._nodes: list[onnx.NodeProto] = []
         self._inputs: list[onnx.ValueInfoProto] = []
@@ -55,7 +56,7 @@ class Graph:
         return self.op_many(kind, 1, *operands, **attributes)[0]
 
     def op_many(self, kind: str, count: int, /, *operands: Operand, **attributes: Any) -> list[str]:
-        name = f"{kind}{len(self._nodes)}"
+        name = f"{self._scope}{kind}{len(self._nodes)}"
         outputs = [f"{name}:{number}" for number in range(count)]
         inputs = [self._name(operand) for operand in operands]
         self._nodes.append(helper.make_node(kind, inputs, outputs, name, **attributes))
@@ -67,14 +68,16 @@ class Graph:
         array = np.asarray(operand, dtype=np.float32 if isinstance(operand, float) else None)
         key = (array.dtype.str, array.shape, array.tobytes())
         if key not in self._constant_names:
-            name = self._constant_names[key] = f"constant{len(self._constant_names)}"
+            name = self._constant_names[key] = f"{self._scope}constant{len(self._constant_names)}"
             self._initializers[name] = numpy_helper.from_array(array, name)
         return self._constant_names[key]
 
-    def to_model(self) -> onnx.ModelProto:
+    def to_graph(self) -> onnx.GraphProto:
         initializers = list(self._initializers.values())
-        graph = helper.make_graph(self._nodes, self.name, self._inputs, self._outputs, initializers)
-        domains = sorted({node.domain for node in self._nodes})
+        return helper.make_graph(self._nodes, self.name, self._inputs, self._outputs, initializers)
+
+    def to_model(self) -> onnx.ModelProto:
+        graph, domains = self.to_graph(), sorted({node.domain for node in self._nodes})
         opsets = [helper.make_opsetid(domain, OPSETS[domain]) for domain in domains]
         return helper.make_model(
             graph, opset_imports=opsets, ir_version=IR_VERSION, producer_name="nmt-export"

@@ -7,6 +7,7 @@ from nmt_export.graph import FLOAT, INT64, UINT8, Graph
 from nmt_export.quantization import SCALE_SUFFIX, is_table
 from nmt_runtime.options import Precision
 
+HIDDEN = -1e30  # an attention score; finite, so that a lane with nothing to attend to gives no NaN
 _SMALLEST_PEAK = 1e-12  # keeps the scale of an all-zero row from being zero
 _TOP_K_BLOCK = 128
 
@@ -77,6 +78,14 @@ class Layers:
         if kind == "swish":
             return self.graph.op("Mul", x, self.graph.op("Sigmoid", x))
         return self.graph.op("Gelu", x, approximate={"gelu": "none", "gelu_tanh": "tanh"}[kind])
+
+    def predict(self, table: str, x: str, vocabulary_size: int) -> None:
+        """End a decoder with a softmax over its whole vocabulary."""
+        graph = self.graph
+        logits = self.product(table, x, mask=graph.input("vocabulary_mask", FLOAT, [vocabulary_size]))
+        if "output.bias" in graph.stored:
+            logits = graph.op("Add", logits, graph.weight("output.bias"))
+        self.best_tokens(logits, vocabulary_size)
 
     def best_tokens(self, logits: str, vocabulary_size: int) -> None:
         """End a decoder: the `top_k` best ids of each row with their log-probabilities, best first."""

@@ -12,14 +12,13 @@ import numpy as np
 import onnx
 
 from nmt_export.graph import FLOAT, INT64, Graph
-from nmt_export.graph_layers import Layers
+from nmt_export.graph_layers import HIDDEN, Layers
 from nmt_export.graph_shortlist import gather_listed, listed_states, score_listed
 from nmt_export.network import Side, Transformer, relative_buckets, sinusoids
 from nmt_export.weight_files import StoredTensor
 from nmt_runtime.manifest import State
 from nmt_runtime.options import Precision
 
-_HIDDEN = -1e30  # finite, so that a lane with nothing to attend to gives no NaN
 _KEYS_AND_VALUES = ("keys", "values")
 
 _Block = Callable[[int, str], str]  # from a layer's number and input to what is added to that input
@@ -145,7 +144,7 @@ def build_encoder(
     # Padding borrows the row of the last real token, and the bias then hides it.
     counts = op("CumSum", op("Reshape", op("Cast", real, to=INT64), [-1]), 0)
     grid = op("Reshape", op("Sub", counts, 1), op("Shape", tokens))
-    source_bias = op("Unsqueeze", op("Where", real, 0.0, _HIDDEN), [1, 2])  # [sentences, 1, 1, source_length]
+    source_bias = op("Unsqueeze", op("Where", real, 0.0, HIDDEN), [1, 2])  # [sentences, 1, 1, source_length]
     bias = source_bias
     if stack.positions == "relative":
         reach = stack.relative_max_distance
@@ -208,11 +207,7 @@ def build_decoder(
     if shortlisted:
         score_listed(writer.layers, network, x, op("Gather", cells, 0, axis=1))
     else:
-        mask = graph.input("vocabulary_mask", FLOAT, [network.target_vocabulary_size])
-        logits = writer.layers.product(network.output_name, x, mask=mask)  # [rows, vocabulary]
-        if network.output_bias:
-            logits = op("Add", logits, graph.weight("output.bias"))
-        writer.layers.best_tokens(logits, network.target_vocabulary_size)
+        writer.layers.predict(network.output_name, x, network.target_vocabulary_size)
     for name, (value, shape) in written.items():
         graph.output(f"next.{name}", value, FLOAT, shape)
     return graph.to_model()
@@ -256,11 +251,11 @@ def _ancestry_bias(writer: _StackWriter, distances: str) -> str:
     """Steps back to each slot, or -1 for no ancestor -> [sentences, heads or 1, lanes, capacity]."""
     op, stack = writer.op, writer.stack
     if stack.positions != "relative":
-        return op("Unsqueeze", op("Where", op("Less", distances, 0), _HIDDEN, 0.0), [1])
+        return op("Unsqueeze", op("Where", op("Less", distances, 0), HIDDEN, 0.0), [1])
     reach = stack.relative_max_distance
     buckets = relative_buckets(-np.arange(reach + 1), stack, causal=True)
     by_distance = op("Gather", writer.position_weights(), buckets)  # [reach + 1, heads]
     table = op(
-        "Concat", by_distance, np.full((1, stack.heads), _HIDDEN, np.float32), axis=0
+        "Concat", by_distance, np.full((1, stack.heads), HIDDEN, np.float32), axis=0
     )  # -1: the last row
     return op("Transpose", op("Gather", table, op("Min", distances, reach)), perm=[0, 3, 1, 2])

@@ -11,6 +11,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from nmt_export.recurrent import Recurrent
 from nmt_runtime.errors import ModelError
 
 Weights = dict[str, NDArray[np.float32]]
@@ -65,7 +66,12 @@ class Transformer(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True,
         return self.embedding_name("decoder") if self.tied_output else "output.weight"
 
 
-def weight_shapes(network: Transformer) -> dict[str, Shape]:
+Description = Transformer | Recurrent
+
+
+def weight_shapes(network: Description) -> dict[str, Shape]:
+    if isinstance(network, Recurrent):
+        return network.weight_shapes()
     shapes: dict[str, Shape] = {
         network.embedding_name("encoder"): (network.source_vocabulary_size, network.width),
         network.embedding_name("decoder"): (network.target_vocabulary_size, network.width),
@@ -119,7 +125,7 @@ def _stack_shapes(side: Side, stack: Stack, width: int) -> Iterator[tuple[str, S
             yield f"{name}.bias", (width,)
 
 
-def validate_weights(network: Transformer, weights: Weights) -> None:
+def validate_weights(network: Description, weights: Weights) -> None:
     """Raise one ModelError that lists every weight that is missing, misshapen or not finite."""
     faults = []
     for name, shape in weight_shapes(network).items():

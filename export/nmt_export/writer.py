@@ -6,15 +6,16 @@ from pathlib import Path
 import msgspec
 import onnx
 
+from nmt_export import graph_recurrent, graph_transformer
 from nmt_export.checkpoint import Checkpoint
 from nmt_export.graph_layers import build_saturation_probe
-from nmt_export.graph_transformer import build_decoder, build_encoder, decoder_states
 from nmt_export.network import validate_weights, weight_shapes
 from nmt_export.quantization import is_quantized, to_stored
+from nmt_export.recurrent import Recurrent
 from nmt_export.weight_files import StoredTensor, write_weight_files
 from nmt_runtime.errors import ModelError
 from nmt_runtime.files import atomic_folder
-from nmt_runtime.manifest import Graphs, Manifest, VocabularyFiles, checksum, write_manifest
+from nmt_runtime.manifest import Graphs, Manifest, State, VocabularyFiles, checksum, write_manifest
 from nmt_runtime.options import Precision
 from nmt_runtime.store import check_replaceable
 from nmt_runtime.vocabulary import Vocabulary
@@ -54,7 +55,7 @@ def write_model(
             source_vocabulary=source,
             target_vocabulary=target,
             decoding=checkpoint.decoding,
-            states=decoder_states(network, shortlisted=checkpoint.shortlist is not None),
+            states=_states(checkpoint),
             graphs=graphs,
             checksums={path.name: checksum(path) for path in sorted(staging.iterdir())},
         )
@@ -74,6 +75,12 @@ def _validate_vocabularies(checkpoint: Checkpoint) -> None:
             )
 
 
+def _states(checkpoint: Checkpoint) -> tuple[State, ...]:
+    if isinstance(network := checkpoint.network, Recurrent):
+        return graph_recurrent.decoder_states(network)
+    return graph_transformer.decoder_states(network, shortlisted=checkpoint.shortlist is not None)
+
+
 def _write_graphs(
     folder: Path, checkpoint: Checkpoint, stored: Mapping[str, StoredTensor], precision: Precision
 ) -> Graphs:
@@ -88,10 +95,13 @@ def _write_graphs(
         saturation_probe=probe,
         shortlist=_SHORTLIST if shortlisted else None,
     )
-    models = {
-        graphs.encoder: build_encoder(network, stored, precision, shortlisted=shortlisted),
-        graphs.decoder: build_decoder(network, stored, precision, shortlisted=shortlisted),
-    }
+    if isinstance(network, Recurrent):
+        encoder = graph_recurrent.build_encoder(network, stored, precision)
+        decoder = graph_recurrent.build_decoder(network, stored, precision)
+    else:
+        encoder = graph_transformer.build_encoder(network, stored, precision, shortlisted=shortlisted)
+        decoder = graph_transformer.build_decoder(network, stored, precision, shortlisted=shortlisted)
+    models = {graphs.encoder: encoder, graphs.decoder: decoder}
     if probe:
         models[probe] = build_saturation_probe()
     for name, model in models.items():
@@ -106,6 +116,7 @@ def _write_vocabulary(folder: Path, side: str, vocabulary: Vocabulary) -> Vocabu
         pieces=f"{side}.pieces.json",
         end_id=vocabulary.end_id,
         unknown_id=vocabulary.unknown_id,
+        cleanup=vocabulary.cleanup,
     )
     (folder / files.sentencepiece).write_bytes(vocabulary.sentencepiece)
     (folder / files.pieces).write_bytes(msgspec.json.encode(vocabulary.pieces))

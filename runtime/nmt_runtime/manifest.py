@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Struct
 
+from nmt_runtime.cleanup import Cleanup
 from nmt_runtime.errors import ModelError
 from nmt_runtime.options import DEFAULT_BEAM_SIZE, MAX_BEAM_SIZE, Precision
 
@@ -31,11 +32,12 @@ class Direction(Struct, frozen=True, kw_only=True, omit_defaults=True):
     phrasebook: bool = False  # good for short everyday sentences only
 
 
-class VocabularyFiles(Struct, frozen=True, kw_only=True):
+class VocabularyFiles(Struct, frozen=True, kw_only=True, omit_defaults=True):
     sentencepiece: FileName
     pieces: FileName  # a JSON array whose indices are the network's ids
     end_id: TokenId
     unknown_id: TokenId
+    cleanup: Cleanup | None = None  # applied to text before it is cut into pieces
 
 
 class Decoding(Struct, frozen=True, kw_only=True):

@@ -83,7 +83,7 @@ class Model:
         with closing(run_batches(batches, search_batch, self.threads)) as finished:
             for batch, found in finished:
                 for index, hypotheses in zip(batch, found, strict=True):
-                    results[index] = [self._candidate(hypothesis) for hypothesis in hypotheses]
+                    results[index] = [self._candidate(each, sentences[index]) for each in hypotheses]
                 if on_batch:
                     on_batch(batch, [results[index] for index in batch])
         return results
@@ -117,6 +117,8 @@ class Model:
             mask[list(self.manifest.decoding.banned_ids)] = MASKED
         return mask
 
-    def _candidate(self, hypothesis: Hypothesis) -> Candidate:
+    def _candidate(self, hypothesis: Hypothesis, source: str) -> Candidate:
         text = self.target_vocabulary.decode(hypothesis.ids)
+        if cleanup := self.source_vocabulary.cleanup:
+            text = cleanup.restore(text, source)
         return Candidate(text, hypothesis.ids, hypothesis.token_scores, hypothesis.score, hypothesis.finished)

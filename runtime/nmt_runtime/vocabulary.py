@@ -4,25 +4,36 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import msgspec
 from sentencepiece import SentencePieceProcessor
 
+from nmt_runtime.cleanup import Cleanup
 from nmt_runtime.manifest import VocabularyFiles
 
 WORD_START = "▁"
 UNKNOWN_MARK = "⁇"  # how an unknown piece reads in decoded text
+_FIELDS = ("sentencepiece", "pieces", "end_id", "unknown_id", "cleanup")
 
 
 class Vocabulary:
     """SentencePiece cuts the text, and `pieces` numbers it, since a network's ids may differ from its."""
 
-    def __init__(self, sentencepiece: bytes, pieces: Sequence[str], *, end_id: int, unknown_id: int) -> None:
+    def __init__(
+        self,
+        sentencepiece: bytes,
+        pieces: Sequence[str],
+        *,
+        end_id: int,
+        unknown_id: int,
+        cleanup: Cleanup | None = None,
+    ) -> None:
         self.sentencepiece = sentencepiece  # the serialised model
         self.pieces = tuple(pieces)  # an id that stands for no text has the empty piece
         self.end_id = end_id
         self.unknown_id = unknown_id
+        self.cleanup = cleanup
 
     @classmethod
     def from_sentencepiece(cls, sentencepiece: bytes, size: int = 0) -> Self:
@@ -39,10 +50,14 @@ class Vocabulary:
             msgspec.json.decode((folder / files.pieces).read_bytes(), type=list[str]),
             end_id=files.end_id,
             unknown_id=files.unknown_id,
+            cleanup=files.cleanup,
         )
 
+    def changed(self, **fields: Any) -> Self:
+        return type(self)(**{name: getattr(self, name) for name in _FIELDS} | fields)
+
     def __eq__(self, other: object) -> bool:
-        fields = attrgetter("sentencepiece", "pieces", "end_id", "unknown_id")
+        fields = attrgetter(*_FIELDS)
         return isinstance(other, Vocabulary) and fields(self) == fields(other)
 
     def __hash__(self) -> int:
@@ -62,6 +77,7 @@ class Vocabulary:
 
     def encode(self, text: str) -> list[int]:
         """The ids of `text`, without a prefix or end token."""
+        text = self.cleanup.apply(text) if self.cleanup else text
         return [self.ids.get(piece, self.unknown_id) for piece in self.processor.encode(text, out_type=str)]
 
     def decode(self, ids: Iterable[int]) -> str:

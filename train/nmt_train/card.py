@@ -59,6 +59,8 @@ def _introduction(manifest: Manifest) -> Iterator[str]:
     yield f"Licence of the weights: {_text(made.licence)}."
     if made.credit:
         yield f"Credit: {_text(made.credit)}."
+    if manifest.source_vocabulary.cleanup:
+        yield "It reads and writes cleaned-up text, and its scores are against references cleaned alike."
     if weak := [name for name, phrasebook in directions.items() if phrasebook]:
         yield f"**Phrasebook grade: {', '.join(weak)}.** Good for short everyday sentences only."
 

@@ -111,11 +111,11 @@ def _overridden(
         raise click.UsageError("--minutes must be a finite number")
     if minutes or steps:
         recipe = replace(recipe, training=replace(recipe.training, minutes=minutes, steps=steps))
-    return (
-        replace(recipe, model=replace(recipe.model, fine_tune=fine_tune, encoder=None))
-        if fine_tune
-        else recipe
-    )
+    if fine_tune:
+        recipe = replace(
+            recipe, model=replace(recipe.model, fine_tune=fine_tune, encoder=None), recurrent=None
+        )
+    return recipe
 
 
 def main() -> None:

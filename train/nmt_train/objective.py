@@ -29,7 +29,7 @@ class Objective(nn.Module):
     ) -> None:
         super().__init__()
         self.network = network
-        self._smoothing = settings.label_smoothing
+        self._smoothing, self._forcing = settings.label_smoothing, settings.teacher_forcing
         self._sample_size = math.ceil(SAMPLED_SHARE * (settings.softmax_pieces or 0))
         self._common = {
             language: torch.tensor([i for i, _ in pieces.most_common(settings.softmax_pieces)])
@@ -38,10 +38,8 @@ class Objective(nn.Module):
 
     def forward(self, batch: Batch) -> Losses:
         real = batch.labels != PADDING
-        hidden, labels = (
-            self.network(batch.source, batch.previous)[real],
-            batch.labels[real],
-        )  # [tokens, width]
+        previous = self.sampled_inputs(batch) if self.training and self._forcing < 1 else batch.previous
+        hidden, labels = self.network(batch.source, previous)[real], batch.labels[real]  # [tokens, width]
         weight, bias = self.network.output_layer()
         bias = weight.new_zeros(len(weight)) if bias is None else bias
         corrections = torch.zeros_like(bias)
@@ -57,6 +55,21 @@ class Objective(nn.Module):
         with torch.no_grad():
             correct = (logits.gather(1, labels[:, None])[:, 0] == logits.amax(1)).sum()
         return Losses(smoothed, cross_entropy.detach(), correct)
+
+    @torch.no_grad()
+    def sampled_inputs(self, batch: Batch) -> Tensor:
+        """Scheduled sampling: the decoder's inputs, with some replaced by its own choice at the step before.
+
+        No gradient passes through a choice, so they are made first and the whole sequence is trained at once.
+        """
+        inputs, state = batch.previous.clone(), self.network.begin(batch.source)
+        own = torch.rand(inputs.shape, device=inputs.device) >= self._forcing  # [batch, target]
+        for position in range(1, inputs.shape[1]):
+            hidden, state = self.network.step(inputs[:, position - 1], state)
+            choices = nn.functional.linear(hidden, *self.network.output_layer()).argmax(1)
+            inputs[:, position] = torch.where(own[:, position], choices, inputs[:, position])
+        torch.clear_autocast_cache()  # its copies of the weights were made without gradients
+        return inputs
 
     def _candidates(self, batch: Batch, size: int) -> tuple[Tensor, Tensor]:
         """The ids to score, in order, and what to add to each one's logit.

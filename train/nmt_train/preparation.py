@@ -12,13 +12,14 @@ from nmt_export.checkpoint import Checkpoint
 from nmt_export.config_files import UnstatedLanguagesError
 from nmt_export.hub import fetch_checkpoint
 from nmt_export.readers import read_checkpoint
+from nmt_export.recurrent import Recurrent
 from nmt_runtime import store
 from nmt_runtime.catalogue import Pair, find_entry
 from nmt_runtime.console import say
 from nmt_runtime.errors import InputError
 from nmt_runtime.install_console import showing_progress
 from nmt_runtime.manifest import Provenance
-from nmt_train import starts
+from nmt_train import recurrent_start, starts
 from nmt_train.corpora import statistics
 from nmt_train.corpora.dataset import Dataset, PairSet
 from nmt_train.corpora.synthesis import synthesize
@@ -46,9 +47,8 @@ def run_fingerprint(recipe: Recipe, dataset: Dataset) -> str:
     training = replace(recipe.training, minutes=None, steps=None, patience=1, cache_megabytes=0)
     vocabulary = replace(recipe.vocabulary, trim_to=None)
     corpora = [(corpus.directions, corpus.synthesize) for corpus in recipe.corpus]
-    digest = hashlib.sha256(
-        msgspec.json.encode([recipe.seed, recipe.model, vocabulary, recipe.noise, training, corpora])
-    )
+    network = [recipe.model, recipe.recurrent, recipe.cleanup, vocabulary]
+    digest = hashlib.sha256(msgspec.json.encode([recipe.seed, network, recipe.noise, training, corpora]))
     for pairs in (*(each.pairs for each in dataset.corpora), *(each.sources for each in dataset.dev)):
         for pair in pairs:
             digest.update(msgspec.json.encode(pair))
@@ -64,7 +64,11 @@ def make_plan(recipe: Recipe, dataset: Dataset, work: Path, threads: int) -> Pla
     for line in statistics.describe(dataset):
         say(line)
     train = [each for bitext in dataset.corpora for each in bitext.facing()]
-    if base:
+    if base and isinstance(base.network, Recurrent):
+        start = recurrent_start.from_model(train, base)
+    elif recipe.recurrent:
+        start = recurrent_start.from_scratch(recipe, recipe.recurrent, train)
+    elif base:
         start = starts.from_model(recipe, train, base)
     elif settings.encoder:
         start = starts.from_encoder(

@@ -2,7 +2,10 @@
 
 from typing import Annotated, Literal
 
-from msgspec import UNSET, Meta, Struct, UnsetType, field
+from msgspec import Meta, Struct, field
+
+from nmt_export.recurrent import Attention, Cell
+from nmt_runtime.cleanup import Cleanup
 
 Count = Annotated[int, Meta(ge=0)]
 Positive = Annotated[int, Meta(ge=1)]
@@ -54,14 +57,28 @@ class ModelSettings(Section, frozen=True, kw_only=True):
     decoder_layers: Positive = 3
     heads: Positive = 4
     feed_forward_width: Positive = 1024
-    # Unset means attention, and is left out of a run's fingerprint.
-    decoder: Literal["attention", "ssru"] | UnsetType = UNSET
+    decoder: Literal["attention", "ssru"] = "attention"
     teaching_only: tuple[str, ...] = ()  # directions that are trained but not offered
+
+
+class RecurrentSettings(Section, frozen=True, kw_only=True):
+    """A recurrent network, in place of the Transformer. `nmt_export.recurrent` explains the fields."""
+
+    cell: Cell = "gru"
+    width: Annotated[int, Meta(ge=2, multiple_of=2)] = 256
+    embedding_width: Count = 256
+    encoder_layers: Positive = 1
+    decoder_layers: Count = 1
+    bidirectional: bool = False
+    attention: Attention = "none"
+    readout_width: Positive = 256
+    position_wise: bool = False
 
 
 class VocabularySettings(Section, frozen=True, kw_only=True):
     kind: Literal["unigram", "bpe", "word", "char"] = "unigram"
     size: Positive | None = None  # pieces in all or, with an encoder, for each target language
+    min_count: Positive = 1  # a recurrent network's rarer words are unknown, unless `size` is given
     target_sizes: dict[str, Positive] = {}  # with an encoder, exceptions to `size`
     trim_to: Positive | None = None  # pieces of a pretrained vocabulary that the exported model keeps
 
@@ -90,6 +107,7 @@ class TrainingSettings(Section, frozen=True, kw_only=True):
     clip: Rate = 1.0
     label_smoothing: Fraction = 0.1
     dropout: Fraction = 0.1
+    teacher_forcing: Share = 1.0  # how often the decoder reads the reference's token, and not its own choice
     freeze: tuple[str, ...] = ()  # patterns of weight names
     cache_megabytes: Count = 0  # for the output of frozen encoder layers
     softmax_pieces: Positive | None = None  # score a language's commonest pieces, and a sample of the rest
@@ -111,6 +129,9 @@ class Recipe(Section, frozen=True, kw_only=True):
     exclude: tuple[str, ...] = ()  # patterns of further files whose sentences stay out of training
     hold_back: HoldBack | None = None
     model: ModelSettings = field(default_factory=ModelSettings)
+    recurrent: RecurrentSettings | None = None
+    cleanup: Cleanup | None = None
+    max_words: Positive | None = None  # longer pairs are left out, of dev and test sets too
     vocabulary: VocabularySettings = field(default_factory=VocabularySettings)
     noise: NoiseSettings = field(default_factory=NoiseSettings)
     training: TrainingSettings = field(default_factory=TrainingSettings)

@@ -13,7 +13,7 @@ from nmt_runtime.formats.encoding import decode
 from nmt_runtime.languages import parse_language
 from nmt_train.corpora.reading import holds_pairs
 from nmt_train.corpora.records import language_of
-from nmt_train.recipe import Benchmark, Corpus, Recipe, languages_of
+from nmt_train.recipe import Benchmark, Corpus, ModelSettings, Recipe, languages_of
 
 SET_ASIDE = 500  # pairs from each corpus, where a recipe names no dev set or no test set
 
@@ -52,6 +52,7 @@ def complete(recipe: Recipe) -> Recipe:
         model=replace(recipe.model, teaching_only=tuple(map(_direction, recipe.model.teaching_only))),
     )
     _check_whole(recipe)
+    _check_recurrent(recipe)
     return recipe
 
 
@@ -106,9 +107,26 @@ def _check_whole(recipe: Recipe) -> None:
         raise InputError("teaching_only leaves no direction to offer")
     if model.fine_tune and model.encoder:
         raise InputError("give either fine_tune or encoder, not both")
-    if model.fine_tune and model.decoder:
+    if model.fine_tune and model.decoder != "attention":
         raise InputError("a fine-tuned model keeps its own decoder: leave out either decoder or fine_tune")
     if not model.fine_tune and any(corpus.synthesize for corpus in recipe.corpus):
         raise InputError("synthesize needs a model to translate with: give fine_tune")
     if not recipe.dev and not any(corpus.dev for corpus in recipe.corpus):
         raise InputError("every corpus is synthetic, so give a [[dev]] set")
+
+
+def _check_recurrent(recipe: Recipe) -> None:
+    settings, vocabulary = recipe.recurrent, recipe.vocabulary
+    if vocabulary.min_count > 1 and not (settings and vocabulary.kind == "word"):
+        raise InputError('min_count needs [recurrent] and a vocabulary of kind "word"')
+    if recipe.cleanup and (recipe.model.fine_tune or recipe.model.encoder):
+        raise InputError("[cleanup] is for training from scratch: a pretrained model keeps its own")
+    if settings is None:
+        return
+    if recipe.model != ModelSettings(teaching_only=recipe.model.teaching_only):
+        raise InputError("[model] describes a Transformer: give either it or [recurrent]")
+    targets = {languages_of(direction)[1] for corpus in recipe.corpus for direction in corpus.directions}
+    if settings.position_wise and (settings.attention != "none" or len(targets) > 1):
+        raise InputError("a position-wise network has no attention, and only one target language")
+    if not (settings.position_wise or (settings.decoder_layers and settings.embedding_width)):
+        raise InputError("only a position-wise network can have decoder_layers or embedding_width of 0")

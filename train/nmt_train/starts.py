@@ -33,9 +33,9 @@ def from_scratch(recipe: Recipe, sets: Sequence[PairSet], characters: set[str]) 
     settings, languages, targets = recipe.model, _languages(sets), _target_languages(sets)
     share = VOCABULARY_SAMPLE // len(languages)
     sample = [sentence for language in languages for sentence in sample_sentences(sets, language, share)]
-    size = recipe.vocabulary.size or _fitting_size(sets)
+    size = recipe.vocabulary.size or fitting_size(sets)
     learnt = vocabularies.train_vocabulary(sample, characters | ALWAYS_SPELT, recipe.vocabulary.kind, size)
-    vocabulary = vocabularies.extend(learnt, [""] * len(targets))
+    vocabulary = vocabularies.extend(learnt, [""] * len(targets)).changed(cleanup=recipe.cleanup)
     network = Transformer(
         width=settings.width,
         source_vocabulary_size=len(vocabulary),
@@ -53,7 +53,7 @@ def from_encoder(recipe: Recipe, sets: Sequence[PairSet], encoder: PretrainedEnc
     kept = vocabularies.spelling_ids(source, characters)
     for language in targets:
         counts = vocabularies.count_pieces(source, sample_sentences(sets, language, VOCABULARY_SAMPLE))
-        size = recipe.vocabulary.target_sizes.get(language, recipe.vocabulary.size or _fitting_size(sets))
+        size = recipe.vocabulary.target_sizes.get(language, recipe.vocabulary.size or fitting_size(sets))
         kept.update(i for i, _ in counts.most_common(size))
     target = vocabularies.restrict(source, sorted(kept))
     target = vocabularies.extend(
@@ -106,7 +106,7 @@ def from_model(recipe: Recipe, sets: Sequence[PairSet], model: Checkpoint) -> St
     return Start(dataclasses.replace(freed, directions=tuple(directions), decoding=decoding), frozenset())
 
 
-def _fitting_size(sets: Sequence[PairSet]) -> int:
+def fitting_size(sets: Sequence[PairSet]) -> int:
     """A small corpus cannot teach many pieces."""
     return min(LARGEST_VOCABULARY, max(SMALLEST_VOCABULARY, sum(len(each.sources) for each in sets) // 10))
 
@@ -157,7 +157,7 @@ def _with_new_decoder(
     checkpoint = Checkpoint(
         provenance=Provenance(name=recipe.name),
         network=network,
-        weights=pretrained | {name: _initial(name, shape, generator) for name, shape in shapes.items()},
+        weights=pretrained | {name: initial_weight(name, shape, generator) for name, shape in shapes.items()},
         source_vocabulary=sides[0],
         target_vocabulary=sides[1],
         directions=tuple(
@@ -173,7 +173,7 @@ def _with_new_decoder(
     return Start(checkpoint, frozenset(shapes))
 
 
-def _initial(name: str, shape: tuple[int, ...], generator: np.random.Generator) -> NDArray[np.float32]:
+def initial_weight(name: str, shape: tuple[int, ...], generator: np.random.Generator) -> NDArray[np.float32]:
     if len(shape) == 1:
         return np.full(shape, name.endswith("norm.weight"), np.float32)
     return generator.standard_normal(shape, np.float32) * np.float32(shape[1] ** -0.5)
@@ -182,6 +182,7 @@ def _initial(name: str, shape: tuple[int, ...], generator: np.random.Generator) 
 def _grow(model: Checkpoint, pieces: Sequence[str], generator: np.random.Generator) -> Checkpoint:
     """Append `pieces` to both vocabularies, and a row for each to every table."""
     network, source, target = model.network, model.source_vocabulary, model.target_vocabulary
+    assert isinstance(network, Transformer), "a recurrent network keeps its vocabularies"
     tables = {network.embedding_name("encoder"): source, network.embedding_name("decoder"): target}
     tables[network.output_name] = target
     weights = dict(model.weights)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from nmt_export.checkpoint import Checkpoint
+from nmt_export.network import Transformer
 from nmt_runtime.errors import InputError
 from nmt_train import vocabularies
 from nmt_train.corpora.dataset import PairSet
@@ -18,10 +19,11 @@ SENTENCES_FROM_EACH = 40_000
 
 def trim(model: Checkpoint, sets: Sequence[PairSet], size: int) -> Checkpoint:
     """Keep `size` pieces of the source vocabulary, and of the target's too where the two share a table."""
-    network, shared = model.network, model.network.shared_embeddings
+    network = check_trimmable(model)
+    shared = network.shared_embeddings
     if size >= len(model.source_vocabulary):
         return model
-    kept = sorted(_choose(model, sets, size))
+    kept = sorted(_choose(model, sets, size, shared=shared))
     renumber = {old: new for new, old in enumerate(kept)}
     by_id = {network.embedding_name("encoder"), *([network.output_name, "output.bias"] if shared else [])}
     model = dataclasses.replace(
@@ -37,7 +39,7 @@ def trim(model: Checkpoint, sets: Sequence[PairSet], size: int) -> Checkpoint:
         return model
     return dataclasses.replace(
         model,
-        network=replace(model.network, target_vocabulary_size=len(kept)),
+        network=replace(network, source_vocabulary_size=len(kept), target_vocabulary_size=len(kept)),
         target_vocabulary=vocabularies.restrict(model.target_vocabulary, kept),
         directions=tuple(replace(each, start_id=renumber[each.start_id]) for each in model.directions),
         decoding=replace(
@@ -46,14 +48,17 @@ def trim(model: Checkpoint, sets: Sequence[PairSet], size: int) -> Checkpoint:
     )
 
 
-def check_trimmable(model: Checkpoint) -> None:
+def check_trimmable(model: Checkpoint) -> Transformer:
+    if not isinstance(model.network, Transformer):
+        raise InputError("trim_to is for a Transformer's pretrained vocabulary")
     if model.network.shared_embeddings and model.source_vocabulary.pieces != model.target_vocabulary.pieces:
         raise InputError("trim_to cannot be used with a model whose two vocabularies share one table")
+    return model.network
 
 
-def _choose(model: Checkpoint, sets: Sequence[PairSet], size: int) -> set[int]:
+def _choose(model: Checkpoint, sets: Sequence[PairSet], size: int, *, shared: bool) -> set[int]:
     """What spelling and the prompts need, then the commonest pieces, then unseen ones by id."""
-    vocabulary, shared = model.source_vocabulary, model.network.shared_embeddings
+    vocabulary = model.source_vocabulary
     every_language = [language for each in sets for language in languages_of(each.direction)]
     kept = vocabularies.spelling_ids(vocabulary, characters_of(sets, every_language) | ALWAYS_SPELT)
     for direction in model.directions:

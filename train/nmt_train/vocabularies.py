@@ -13,7 +13,7 @@ from nmt_runtime.vocabulary import WORD_START, Vocabulary
 
 _MODEL_PROTO = sentencepiece_model_pb2.ModelProto  # type: ignore[attr-defined]  # made as the module loads
 _NORMAL = _MODEL_PROTO.SentencePiece.NORMAL
-_CONTROL_PIECES = 2  # unknown and end
+CONTROL_PIECES = 2  # unknown and end
 
 
 def train_vocabulary(sample: Sequence[str], characters: Collection[str], kind: str, size: int) -> Vocabulary:
@@ -25,7 +25,7 @@ def train_vocabulary(sample: Sequence[str], characters: Collection[str], kind: s
             sentence_iterator=iter(sample),
             model_writer=model,
             model_type=kind,
-            vocab_size=size if kind == "word" else max(size, len(letters) + _CONTROL_PIECES),
+            vocab_size=size if kind == "word" else max(size, len(letters) + CONTROL_PIECES),
             hard_vocab_limit=False,
             character_coverage=1.0,
             max_sentence_length=1 << 16,
@@ -52,12 +52,7 @@ def extend(vocabulary: Vocabulary, pieces: Sequence[str]) -> Vocabulary:
     for piece in pieces:
         if piece and piece not in known:
             model.pieces.add(piece=piece, score=lowest)
-    return Vocabulary(
-        model.SerializeToString(),
-        [*vocabulary.pieces, *pieces],
-        end_id=vocabulary.end_id,
-        unknown_id=vocabulary.unknown_id,
-    )
+    return vocabulary.changed(sentencepiece=model.SerializeToString(), pieces=[*vocabulary.pieces, *pieces])
 
 
 def restrict(vocabulary: Vocabulary, ids: Sequence[int]) -> Vocabulary:
@@ -68,9 +63,9 @@ def restrict(vocabulary: Vocabulary, ids: Sequence[int]) -> Vocabulary:
     smaller = _parse(vocabulary)
     del smaller.pieces[:]
     smaller.pieces.extend(entries)
-    return Vocabulary(
-        smaller.SerializeToString(),
-        pieces,
+    return vocabulary.changed(
+        sentencepiece=smaller.SerializeToString(),
+        pieces=pieces,
         end_id=ids.index(vocabulary.end_id),
         unknown_id=ids.index(vocabulary.unknown_id),
     )

@@ -53,7 +53,7 @@ class Presenter:
         self._kinds = [kind for kind in direction.stand_ins if kind in KINDS] or list(KINDS)
 
     def fits(self, shown: str) -> bool:
-        return len(self._vocabulary.processor.encode(shown)) <= self._limit
+        return len(self._vocabulary.encode(shown)) <= self._limit
 
     def checker(self, text: str) -> Checker:
         return Checker(text, self.source, self.target, self.source_casing.is_known)

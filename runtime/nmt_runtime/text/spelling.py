@@ -97,7 +97,9 @@ class Alphabet:
                 lost_words.append(unit[0])
             return hider.hide(unit[0], plainer)
 
-        return hider.join_neighbours(_UNIT.sub(readable, text)), bool(lost_words)
+        shown = hider.join_neighbours(_UNIT.sub(readable, text))
+        # A vocabulary of whole words may have a word and a stop, but not the two together.
+        return shown, bool(lost_words) or not self.can_read(SLOT.sub(" ", shown))
 
     def _plainer(self, word: str) -> str:
         """The word without the accents and raised signs that the model lacks, or "" if that is no help."""

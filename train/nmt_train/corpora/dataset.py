@@ -60,11 +60,12 @@ class Dataset:
 
 
 def load_dataset(recipe: Recipe, root: Path) -> Dataset:
-    reserved = {sentence_key(normalize(sentence)) for sentence in _excluded_sentences(recipe, root)}
+    excluded = map(normalize, _excluded_sentences(recipe, root))
+    reserved = set(map(sentence_key, map(recipe.cleanup.apply, excluded) if recipe.cleanup else excluded))
     dataset = Dataset(
-        [_read_corpus(corpus, root) for corpus in recipe.corpus],
-        [each for benchmark in recipe.dev for each in _read_benchmark(benchmark, root, reserved)],
-        [each for benchmark in recipe.test for each in _read_benchmark(benchmark, root, reserved)],
+        [_read_corpus(recipe, corpus, root) for corpus in recipe.corpus],
+        [each for benchmark in recipe.dev for each in _read_benchmark(recipe, benchmark, root, reserved)],
+        [each for benchmark in recipe.test for each in _read_benchmark(recipe, benchmark, root, reserved)],
     )
     for bitext in dataset.corpora:
         random.Random(recipe.seed).shuffle(bitext.pairs)
@@ -104,7 +105,7 @@ def _sides(pairs: Sequence[Pair], languages: tuple[str, str]) -> dict[str, list[
     return {language: [pair[side] for pair in pairs] for side, language in enumerate(languages)}
 
 
-def _read_corpus(corpus: Corpus, root: Path) -> Bitext:
+def _read_corpus(recipe: Recipe, corpus: Corpus, root: Path) -> Bitext:
     paths, languages = paths_of(corpus.path, root), languages_of(next(iter(corpus.directions)))
     if corpus.synthesize:
         kept = languages_of(corpus.synthesize)[0]
@@ -115,8 +116,19 @@ def _read_corpus(corpus: Corpus, root: Path) -> Bitext:
     )
     if corpus.restyle:
         pairs = ((restyle(first, languages[0]), restyle(second, languages[1])) for first, second in pairs)
-    bitext.pairs.extend(clean(pairs, bitext.dropped))
+    bitext.pairs.extend(clean(_cut_down(recipe, pairs, bitext.dropped), bitext.dropped))
     return bitext
+
+
+def _cut_down(recipe: Recipe, pairs: Iterable[Pair], dropped: Counter[str]) -> Iterator[Pair]:
+    """With the recipe's clean-up and length cap."""
+    for pair in pairs:
+        if recipe.cleanup:
+            pair = recipe.cleanup.apply(pair[0]), recipe.cleanup.apply(pair[1])
+        if recipe.max_words and max(len(side.split()) for side in pair) > recipe.max_words:
+            dropped[f"over {recipe.max_words} words"] += 1
+        else:
+            yield pair
 
 
 def _noting_characters(pairs: Iterable[Pair], characters: set[str]) -> Iterator[Pair]:
@@ -125,17 +137,16 @@ def _noting_characters(pairs: Iterable[Pair], characters: set[str]) -> Iterator[
         yield pair
 
 
-def _read_benchmark(benchmark: Benchmark, root: Path, reserved: set[str]) -> Iterator[PairSet]:
+def _read_benchmark(
+    recipe: Recipe, benchmark: Benchmark, root: Path, reserved: set[str]
+) -> Iterator[PairSet]:
     """All of its sentences join `reserved`, whose languages are mixed.
 
     The English of one direction's training pair may be another direction's test reference.
     """
     paths, languages = paths_of(benchmark.path, root), languages_of(benchmark.directions[0])
-    if not (
-        pairs := [
-            pair for pair in read_pairs(paths, languages, benchmark.columns) if all(map(normalize, pair))
-        ]
-    ):
+    read = _cut_down(recipe, read_pairs(paths, languages, benchmark.columns), Counter())
+    if not (pairs := [pair for pair in read if all(map(normalize, pair))]):
         raise InputError(f"{paths[0]} has no sentence pairs")
     reserved.update(sentence_key(normalize(side)) for pair in pairs for side in pair)
     for each in _facing(benchmark.name or _name_of(paths), _sides(pairs, languages), benchmark.directions):

@@ -7,18 +7,19 @@ import torch
 from torch import Tensor, nn
 
 from nmt_export.checkpoint import Checkpoint
+from nmt_export.network import Description
+from nmt_export.recurrent import Recurrent
 from nmt_runtime.errors import InputError
 from nmt_train.devices import World
 from nmt_train.networks.base import Network
+from nmt_train.networks.recurrent import EncoderDecoder, PositionWise
 from nmt_train.networks.transformer import TransformerNetwork
 from nmt_train.recipe import TrainingSettings
 
 
 def build_network(model: Checkpoint, settings: TrainingSettings, world: World) -> Network[Any]:
     with torch.device("meta"):
-        network = TransformerNetwork(
-            model.network, dropout_rate=settings.dropout, cache_megabytes=settings.cache_megabytes
-        )
+        network = _empty_network(model.network, settings)
     weights = {name: torch.tensor(weight, device=world.device) for name, weight in model.weights.items()}
     network.load_state_dict(weights, assign=True)
     for pattern in settings.freeze:
@@ -38,6 +39,14 @@ def build_network(model: Checkpoint, settings: TrainingSettings, world: World) -
         ):
             module.bfloat16()  # once, where autocast would do it for every batch
     return network
+
+
+def _empty_network(description: Description, settings: TrainingSettings) -> Network[Any]:
+    if isinstance(description, Recurrent):
+        return (PositionWise if description.positions else EncoderDecoder)(description, settings.dropout)
+    return TransformerNetwork(
+        description, dropout_rate=settings.dropout, cache_megabytes=settings.cache_megabytes
+    )
 
 
 def trained_weights(network: nn.Module) -> dict[str, Tensor]:
