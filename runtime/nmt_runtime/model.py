@@ -10,6 +10,7 @@ import numpy as np
 
 from nmt_runtime.engine.batching import plan_batches, run_batches, usable_cores
 from nmt_runtime.engine.decoder import Network
+from nmt_runtime.engine.forcing import force
 from nmt_runtime.engine.search import Hypothesis, Scores, TokenRules, beam_search
 from nmt_runtime.engine.sessions import choose_device
 from nmt_runtime.engine.shortlist import MASKED
@@ -97,6 +98,16 @@ class Model:
             possible = np.isfinite(log_probs)
             row[ids[possible]] = log_probs[possible]
         return table
+
+    def score_without_source(self, outputs: Sequence[Sequence[int]], direction: Direction) -> list[float]:
+        """About how likely the model finds each sequence of ids, in log-probability, with an empty source."""
+        empty, mask = self.source_ids("", direction), self._vocabulary_mask(direction)
+        scores: dict[int, float] = {}
+        for batch in plan_batches([len(ids) for ids in outputs], 1, 1):
+            decoder = self.network.encode([empty] * len(batch), 1, mask)
+            found = force(decoder, [outputs[index] for index in batch], direction.start_id)
+            scores.update(zip(batch, found, strict=True))
+        return [scores[index] for index in range(len(outputs))]
 
     def _max_length(self, source_length: int, options: SearchOptions) -> int:
         # Room for any honest translation, even into a script with short pieces, but not for a long loop.

@@ -1,7 +1,7 @@
 """What formats need to know of a language: whether a tag names it, and how it is written."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 _RIGHT_TO_LEFT = frozenset(("Arab", "Hebr", "Thaa", "Syrc", "Nkoo", "Adlm"))
 
@@ -11,7 +11,7 @@ def names_language(tag: str, language: str | None) -> bool:
     return language is not None and _primary(tag) == _primary(language)
 
 
-@cache
+@lru_cache(256)
 def _primary(tag: str) -> str:
     subtag = re.split(r"[-_@.]", tag.strip().lower())[0]
     if len(subtag) == 3 and subtag.isascii() and subtag.isalpha():

@@ -3,7 +3,7 @@
 import gettext
 import re
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 
 _FEW = "n%10>=2 && n%10<=4 && (n%100<10 || n%100>=20)"
 _RULES = {
@@ -40,7 +40,7 @@ def rule_for(language: str | None) -> PluralRule | None:
     return parse_rule(_RULE_OF.get((language or "").split("-")[0], ""))
 
 
-@cache
+@lru_cache(64)
 def parse_rule(header: str) -> PluralRule | None:
     """None for a rule that is missing or broken, such as a template's `nplurals=INTEGER`."""
     match = _HEADER.fullmatch(header)

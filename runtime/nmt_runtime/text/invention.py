@@ -7,8 +7,6 @@ nearly as likely with no source at all, whereas a translation is far likelier wi
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from nmt_runtime.engine.batching import MAX_BATCH_ROWS
-from nmt_runtime.engine.forcing import force
 from nmt_runtime.manifest import Direction
 from nmt_runtime.text.writing import spoken_length
 
@@ -33,15 +31,11 @@ def is_suspect(candidate: "Candidate") -> bool:
 
 
 def find(candidates: Sequence["Candidate"], model: "Model", direction: Direction) -> set["Candidate"]:
-    suspects = sorted(filter(is_suspect, candidates), key=lambda each: -len(each.ids))
-    invented = set()
-    for start in range(0, len(suspects), MAX_BATCH_ROWS):
-        batch = suspects[start : start + MAX_BATCH_ROWS]
-        nothing = [model.source_ids("", direction)] * len(batch)
-        decoder = model.network.encode(nothing, 1, model._vocabulary_mask(direction))
-        for each, alone in zip(
-            batch, force(decoder, [each.ids for each in batch], direction.start_id), strict=True
-        ):
-            if sum(each.token_scores) - alone < _LEAST_GAIN * spoken_length(each.text, direction.target):
-                invented.add(each)
-    return invented
+    if not (suspects := list(filter(is_suspect, candidates))):
+        return set()
+    unprompted = model.score_without_source([each.ids for each in suspects], direction)
+    return {
+        each
+        for each, alone in zip(suspects, unprompted, strict=True)
+        if sum(each.token_scores) - alone < _LEAST_GAIN * spoken_length(each.text, direction.target)
+    }
