@@ -6,6 +6,7 @@ python -m nmt_train.heat_map MODEL_DIR "a sentence" -o attention.png
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import click
 import torch
@@ -69,7 +70,10 @@ def plot(model: Path, sentence: str, output: Path, force: bool) -> None:
     figure = Figure(figsize=size, dpi=90, layout="constrained")
     axes = figure.subplots()
     figure.colorbar(axes.imshow(weights.numpy(), cmap="Blues", vmin=0, vmax=1), label="attention", shrink=0.8)
-    style = {"family": [name for name in _FONTS if name in get_font_names()], "parse_math": False}
+    style: dict[str, Any] = {
+        "family": [name for name in _FONTS if name in get_font_names()],
+        "parse_math": False,
+    }
     axes.set_xticks(range(len(source)), source, rotation=60, ha="left", rotation_mode="anchor", **style)
     axes.set_yticks(range(len(written)), written, **style)
     axes.xaxis.tick_top()

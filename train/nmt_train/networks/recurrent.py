@@ -1,6 +1,6 @@
 """The networks that `nmt_export.recurrent.Recurrent` describes."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
@@ -139,14 +139,13 @@ class PositionWise(_RecurrentNetwork[Tensor]):
 
     def begin(self, source: Tensor) -> Tensor:
         positions = self.description.positions
-        outputs: Tensor
         if self.description.decoder_layers:
             summary = self._encode(source)[1][0][-1]  # [batch, width]
             outputs, _ = self.decoder(summary[:, None].expand(-1, positions, -1))
         else:
             padded = nn.functional.pad(source, (0, positions - source.shape[1]), value=PADDING)
             outputs, _ = self.encoder(self.encoder.embed(padded))
-        return outputs
+        return cast(Tensor, outputs)
 
     def step(self, tokens: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
         return self._read_out(state[:, 0]), state[:, 1:]
