@@ -74,6 +74,21 @@ def parse_language(text: str) -> str:
     return found
 
 
+def parse_target(text: str) -> str:
+    """As `parse_language`, but a model writes only its language's usual script, so no other may be asked."""
+    code, tag = parse_language(text), re.split("[.@]", text.strip())[0]
+    if re.search("[-_]", tag):
+        import langcodes
+
+        usual = langcodes.Language.get(code).maximize().script
+        if langcodes.tag_is_valid(tag) and (asked := langcodes.Language.get(tag).maximize().script) != usual:
+            raise InputError(
+                f"{text} asks for the script {asked}, and models for {code} write {usual}: give {code}, and "
+                "name a model if one writes that script, as firefox-en-zh_hant does"
+            )
+    return code
+
+
 def language_name(code: str) -> str:
     """The English name, or the code itself where there is none."""
     if code in _COMMON:

@@ -11,7 +11,7 @@ from weakref import WeakValueDictionary
 
 from nmt_runtime.errors import InputError
 from nmt_runtime.formats.plain import PlainDocument
-from nmt_runtime.languages import parse_language
+from nmt_runtime.languages import parse_language, parse_target
 from nmt_runtime.manifest import read_manifest
 from nmt_runtime.model import Model
 from nmt_runtime.options import MAX_BEAM_SIZE, EngineOptions, SearchOptions
@@ -89,7 +89,7 @@ class Translator:
         glossary: Glossary | str | os.PathLike[str] | None = None,
     ) -> Self:
         """Use the best installed model, or the named ones. Never downloads."""
-        source, target = parse_language(source), parse_language(target)
+        source, target = parse_language(source), parse_target(target)
         models = [model] if isinstance(model, str | os.PathLike) else model or ()
         if isinstance(glossary, str | os.PathLike):
             glossary = read_glossary(Path(glossary), source, target)

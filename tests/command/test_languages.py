@@ -3,7 +3,7 @@ import pytest
 from nmt_runtime import settings
 from nmt_runtime.detection import Guess, detect
 from nmt_runtime.errors import InputError
-from nmt_runtime.languages import language_name, parse_language
+from nmt_runtime.languages import language_name, parse_language, parse_target
 
 
 @pytest.mark.parametrize(
@@ -25,6 +25,14 @@ def test_spellings_of_a_language(code, spellings):
 def test_unknown_language(text):
     with pytest.raises(InputError, match="unknown language"):
         parse_language(text)
+
+
+def test_a_target_in_another_script_is_refused_and_not_quietly_given_the_usual_one():
+    usual = ["zh-CN", "zh_Hans", "de_AT.UTF-8", "pt-BR", "sr-Cyrl", "Korean", "ja-JP"]
+    assert list(map(parse_target, usual)) == ["zh", "zh", "de", "pt", "sr", "ko", "ja"]
+    for text in ("zh-Hant", "zh_TW.UTF-8", "sr-Latn", "hi-Latn"):
+        with pytest.raises(InputError, match="asks for the script"):
+            parse_target(text)
 
 
 def test_names():

@@ -2,9 +2,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from marian_writer import student_vocabulary
 from nmt_runtime import Markup
+from nmt_runtime.manifest import Direction
 from nmt_runtime.passage import plain_text
 from nmt_runtime.text.layout import Layout
+from nmt_runtime.text.spelling import Alphabet
+from nmt_runtime.vocabulary import Vocabulary
 from scripted_translator import backwards, passage, scripted, translate
 
 UNSPACED = r"""
@@ -164,3 +168,9 @@ def test_whatever_the_model_does_protected_text_comes_back_as_often(pairs, model
     output, _ = translate(scripted(MODELS[model]), text)
     for _, protected in pairs:
         assert output.count(protected) == text.count(protected)
+
+
+def test_a_model_with_byte_fallback_is_given_only_its_own_scripts_letters_as_bytes():
+    vocabulary = Vocabulary.from_sentencepiece(student_vocabulary(["가 a."], 265))
+    alphabet = Alphabet(vocabulary, vocabulary, Direction(source="ko", target="en", start_id=0))
+    assert [alphabet.can_read(text) for text in ("가 a.", "뷁", "₹", "Ж")] == [True, True, False, False]

@@ -11,7 +11,7 @@ from nmt_runtime import settings, store
 from nmt_runtime.cli.acquire import acquire_route, installer
 from nmt_runtime.console import can_ask
 from nmt_runtime.errors import InputError, ModelError
-from nmt_runtime.languages import language_name, parse_language
+from nmt_runtime.languages import language_name, parse_target
 from nmt_runtime.routes import NoRouteError
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def chat(languages: tuple[str, ...], models: tuple[str, ...], saved: str | None,
     """
     if len(languages) not in (0, 2) or (languages and saved):
         raise click.UsageError("give two languages, as in `chat en hi`, or --open, or neither")
-    pair = (parse_language(languages[0]), parse_language(languages[1])) if languages else None
+    pair = (parse_target(languages[0]), parse_target(languages[1])) if languages else None
     if pair and pair[0] == pair[1]:
         raise InputError(f"both languages are {language_name(pair[0])}: a chat needs two different ones")
     if not (can_ask() and sys.stdout.isatty()) or os.environ.get("TERM") == "dumb":

@@ -11,7 +11,7 @@ import click
 from msgspec.structs import replace
 
 from nmt_runtime import detection, settings
-from nmt_runtime.cli.options import LANGUAGE, ModelChoice
+from nmt_runtime.cli.options import TARGET, ModelChoice
 from nmt_runtime.console import can_ask, say
 from nmt_runtime.detection import Guess
 from nmt_runtime.errors import InputError, ModelError
@@ -53,7 +53,7 @@ def choose_target(source: str, models: Sequence[str]) -> str:
         raise InputError(
             f"the text is {language_name(source)}: name the language to translate it into with --to"
         )
-    target: str = click.prompt(f"Translate from {language_name(source)} into", type=LANGUAGE, err=True)
+    target: str = click.prompt(f"Translate from {language_name(source)} into", type=TARGET, err=True)
     if target in served and saved.target is None:
         settings.save(replace(saved, target=target))
         say(f"{language_name(target)} is now your default, saved in {settings.path()}; --to overrides it.")

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from nmt_runtime.cli.options import ENCODING, LANGUAGE, ModelChoice, model_options
+from nmt_runtime.cli.options import ENCODING, LANGUAGE, TARGET, ModelChoice, model_options
 from nmt_runtime.cli.progress import ProgressBar
 from nmt_runtime.console import say
 from nmt_runtime.jobs.evaluation import read_test_set, translate_segments
@@ -21,7 +21,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.argument("source_file", metavar="SOURCE", type=_FILE)
 @click.argument("reference_file", metavar="REFERENCE", type=_FILE)
 @click.option("--from", "source", type=LANGUAGE, required=True, help="The language of SOURCE.")
-@click.option("--to", "target", type=LANGUAGE, required=True, help="The language of REFERENCE.")
+@click.option("--to", "target", type=TARGET, required=True, help="The language of REFERENCE.")
 @click.option(
     "--encoding", type=ENCODING, help="By default UTF-8, UTF-16 or each language's Windows code page."
 )

@@ -10,7 +10,7 @@ import click
 from nmt_runtime.console import say
 from nmt_runtime.errors import InputError
 from nmt_runtime.formats.encoding import check_encoding
-from nmt_runtime.languages import parse_language
+from nmt_runtime.languages import parse_language, parse_target
 from nmt_runtime.options import MAX_BEAM_SIZE, MAX_THREADS, Device, EngineOptions, Precision, SearchOptions
 
 if TYPE_CHECKING:
@@ -36,6 +36,7 @@ class Parsed(click.ParamType[str]):
 
 
 LANGUAGE = Parsed("language", parse_language)
+TARGET = Parsed("language", parse_target)
 ENCODING = Parsed("encoding", check_encoding)
 
 _MODEL_OPTIONS = (

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from nmt_runtime.cli.options import ENCODING, LANGUAGE, ModelChoice, model_options
+from nmt_runtime.cli.options import ENCODING, LANGUAGE, TARGET, ModelChoice, model_options
 from nmt_runtime.cli.run import Run
 from nmt_runtime.console import FAILED, can_ask, describe, say
 from nmt_runtime.formats.document import ReadOptions
@@ -28,7 +28,7 @@ _END_OF_INPUT = "Ctrl-Z" if sys.platform == "win32" else "Ctrl-D"
     help="The text's language, such as de or German. By default it is detected.",
 )
 @click.option(
-    "--to", "target", type=LANGUAGE, help="By default the saved target, the locale's language or English."
+    "--to", "target", type=TARGET, help="By default the saved target, the locale's language or English."
 )
 @click.option(
     "-o",

@@ -18,7 +18,7 @@ from nmt_runtime.formats import html
 from nmt_runtime.formats.document import Document, ReadOptions
 from nmt_runtime.formats.plain import PlainDocument
 from nmt_runtime.formats.registry import format_for
-from nmt_runtime.languages import parse_language
+from nmt_runtime.languages import parse_language, parse_target
 from nmt_runtime.model import Model
 from nmt_runtime.passage import Flag, plain_text
 from nmt_runtime.routes import Route, describe_languages
@@ -31,7 +31,7 @@ from nmt_runtime.text.checks import PROBLEMS
 from nmt_runtime.translator import Translator
 
 _WINDOW_PASSAGES = 1000  # enough to fill batches with sentences of like length, in bounded memory
-_language = lru_cache(maxsize=256)(parse_language)
+_language, _target = map(lru_cache(maxsize=256), (parse_language, parse_target))
 
 _Reader = Callable[[ReadOptions], Sequence[Document]]
 
@@ -104,7 +104,7 @@ class Service:
             return choice, _translate_documents(translator, documents)[0]
 
     def _choose(self, request: Languages, read: _Reader) -> Choice:
-        target, detected = _language(request.target), None
+        target, detected = _target(request.target), None
         if request.source.lower() == "auto":
             sample = _sample(read(ReadOptions(source=None, target=None)))
             detected = self.directory.detect(sample, target)

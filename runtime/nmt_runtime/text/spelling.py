@@ -63,7 +63,12 @@ class Alphabet:
         )
 
     def can_read(self, text: str) -> bool:
-        return self._source.unknown_id not in self._source.encode(text) and not _FLATTENS.search(text)
+        ids = self._source.encode(text)
+        if self._source.unknown_id in ids or _FLATTENS.search(text):
+            return False
+        # A model that falls back on bytes has learnt its own script's rare letters so, but not other signs.
+        spelt = bytes(byte for byte in map(self._source.byte_of, ids) if byte is not None)
+        return all(map(own_letter(self._direction.source).match, spelt.decode(errors="replace")))
 
     def can_write(self, text: str) -> bool:
         return self._writable.issuperset(text.replace(" ", ""))

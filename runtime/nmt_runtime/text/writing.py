@@ -17,20 +17,24 @@ _SCRIPTS = {
     "Devanagari": "hi mr ne sa",
     "Georgian": "ka",
     "Greek": "el",
+    "Gujarati": "gu",
     "Han": "zh",
     "Han Hiragana Katakana": "ja",
     "Hangul": "ko",
     "Hebrew": "he yi",
-    "Latin": "af ca cs cy da de en es et eu fi fr ga gl hr hu id is it lt lv ms nb nl no pl pt ro sk sl sv "
-    "sw tr vi",
+    "Kannada": "kn",
+    "Latin": "af az ca cs cy da de en es et eu fi fr ga gl hr hu id is it lt lv ms nb nl no pl pt ro sk sl "
+    "sq sv sw tr vi",
+    "Malayalam": "ml",
     "Tamil": "ta",
+    "Telugu": "te",
     "Thai": "th",
 }
 UNSPACED = frozenset({"ja", "th", "zh"})
 # Particles, or the next word, follow a name with no space between.
 ATTACHING = UNSPACED | {"ko"}
-DOTTED_ORDINALS = word_set("cs da de et fi hr hu is lv nb no pl sk sl tr")
-DECIMAL_COMMA = DOTTED_ORDINALS | word_set("bg ca el es fr id it lt nl pt ro ru sv uk vi")
+DOTTED_ORDINALS = word_set("bs cs da de et fi hr hu is lv nb no pl sk sl sr tr")
+DECIMAL_COMMA = DOTTED_ORDINALS | word_set("az be bg ca el es fr id it lt nl pt ro ru sq sv uk vi")
 
 IDEOGRAPHS = r"\p{Han}\p{Hiragana}\p{Katakana}"  # the inside of a character class
 WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*")
