@@ -37,6 +37,7 @@ def test_metadata_is_kept():
         "go | go {n} | go",
         "go '{literal}' go''go {x}",
         "go {",
+        "\x1b[1;32mgo\x1b[0m go",
         "go {item} go'go",
     ],
 )

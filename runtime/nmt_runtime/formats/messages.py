@@ -14,7 +14,8 @@ _BLOCK_TAGS = r"p|div|li|ul|ol|h[1-6]|table|tr|td|th|hr|blockquote"
 # Alternatives for a pattern that `text_tokens` takes. Runs of spaces line up columns in help texts.
 LAYOUT = rf"</?(?:{_BLOCK_TAGS})\b[^<>]{{0,300}}>|\n\s*\n|\t|(?<![.!?\n ]) {{2,}}|(?<![\n ]) {{3,}}"
 VARIABLE = (
-    r"<(?P<code>code|tt|kbd)>[^<]{0,300}</(?P=code)>|<\w[^<>]{0,300}/>|&#?\w{1,30};|[\x00-\x08\x0b-\x1f]"
+    r"<(?P<code>code|tt|kbd)>[^<]{0,300}</(?P=code)>|<\w[^<>]{0,300}/>|&#?\w{1,30};"
+    r"|\x1b\[[\d;]{0,30}[A-Za-z]|[\x00-\x08\x0b-\x1f]"
     r"|\$\{[^{}]{0,100}\}|%\{[^{}]{0,100}\}|\$\w+\$|\$\w+|%L?\d+(?![\w$.])"
 )
 TAGS = r"(?P<open><\w[^<>]{0,300}>)|(?P<close></\w+>)"
