@@ -114,3 +114,15 @@ def test_a_pair_whose_words_cannot_be_found_is_flagged():
     translator = scripted(lambda text: "Wir wollen helfen." if "want" in text else "tun")
     output, flags = translate(translator, "We ⟨do⟩ want to help.")
     assert (output.replace("⟨", "").replace("⟩", ""), flags) == ("Wir wollen helfen.", ["markup"])
+
+
+def test_a_hidden_figure_comes_back_in_digits_that_the_reader_knows():
+    translator = scripted(
+        lambda text: "It was in " + text.split()[1].replace("१९६९", "1964"), languages=("hi", "en")
+    )
+    assert translate(translator, "यह १९६९ में था") == ("It was in 1969", [])
+
+
+def test_a_short_korean_sentence_may_be_much_shorter_in_english():
+    translator = scripted(lambda _: "I have two cats.", languages=("ko", "en"))
+    assert translate(translator, "나는 가나다 이 무게를 가나다 입니다.") == ("I have two cats.", [])

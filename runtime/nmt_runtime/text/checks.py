@@ -8,7 +8,7 @@ import regex
 from nmt_runtime.text.numbers import NumberCheck
 from nmt_runtime.text.slots import SLOT
 from nmt_runtime.text.units import units_changed
-from nmt_runtime.text.writing import WORD, own_letter, spoken_length
+from nmt_runtime.text.writing import ATTACHING, WORD, own_letter, spoken_length
 from nmt_runtime.vocabulary import UNKNOWN_MARK
 
 # Each kind of flag, and what it tells the user. The checks' come first, the gravest at the top.
@@ -41,6 +41,7 @@ _LONGEST_LOOP = 8  # in words
 
 # How far a translation's length may stray from its source's: a ratio, and letters of slack for short ones.
 _SHORTEST, _LONGEST, _SLACK = 0.6, 1.75, 9
+_ATTACHING_SLACK = 15  # counters and polite endings add much to a short sentence, and English has neither
 
 
 class Checker:
@@ -55,6 +56,7 @@ class Checker:
     def problem(self, output: str) -> str | None:
         """The first check that the output fails."""
         text, length = self._text, spoken_length(output, self._target)
+        slack = _ATTACHING_SLACK if {self._source, self._target} & ATTACHING else _SLACK
         checks = {
             "empty": lambda: not any(map(str.isalnum, output)),
             "loop": lambda: _loops(text, output),
@@ -64,8 +66,8 @@ class Checker:
             "numbers": lambda: self.numbers.changed(output),
             "units": lambda: units_changed(text, output, has_figures=bool(self.numbers.amounts)),
             "symbols": lambda: sorted(SYMBOL.findall(output)) != sorted(SYMBOL.findall(text)),
-            "short": lambda: length < _SHORTEST * (self._length - _SLACK),
-            "long": lambda: length > _LONGEST * (self._length + _SLACK),
+            "short": lambda: length < _SHORTEST * (self._length - slack),
+            "long": lambda: length > _LONGEST * (self._length + slack),
         }
         return next((kind for kind, fails in checks.items() if fails()), None)
 

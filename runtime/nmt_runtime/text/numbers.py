@@ -60,11 +60,15 @@ def _readings(digits: str, *, on_clock: bool) -> Readings:
     return frozenset({value, (value + 12) % 24, value + 12} if on_clock and value <= 12 else {value})
 
 
+def _in_ascii(figure: str) -> str:
+    return str(_DIGIT.sub(lambda each: str(unicodedata.digit(each[0])), figure))
+
+
 def amounts(text: str, language: str) -> list[Amount]:
     found, position = [], 0
     while digit := _DIGIT.search(text, position):
         match = FIGURE.search(text, max(digit.start() - 1, position))
-        figure = _DIGIT.sub(lambda each: str(unicodedata.digit(each[0])), match[0])
+        figure = _in_ascii(match[0])
         on_clock = _HALF_DAY.match(text, match.end()) is not None
         value, position = _value(figure, language), match.end()
         readings, pieces = set[Decimal | str](), tuple[Readings, ...]()
@@ -141,7 +145,8 @@ def _in_pieces(left: list[Readings], found: list[Amount]) -> Iterator[Readings]:
 
 
 def localise(figure: str, source: str, target: str) -> str:
-    """The figure with the target language's decimal mark and thousands separator."""
+    """The figure in ASCII digits, with the target language's decimal mark and thousands separator."""
+    figure = _in_ascii(figure)
     if (source in DECIMAL_COMMA) == (target in DECIMAL_COMMA) or _value(figure, source) is None:
         return figure
     swapped = figure.translate(_SWAP_MARKS)
