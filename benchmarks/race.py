@@ -89,6 +89,7 @@ def main() -> None:
     parser.add_argument(
         "--rounds", type=int, default=3, help="runs of the two int8 engines; 0 leaves them out"
     )
+    parser.add_argument("--no-float32", action="store_true", help="leave out our float32 run")
     parser.add_argument("--slow-sentences", type=int, default=128, help="0 leaves the slow engines out")
     parser.add_argument("--work", type=Path, default=Path("build/race"), help="keeps the converted models")
     arguments = parser.parse_args()
@@ -104,7 +105,9 @@ def main() -> None:
     fast = {"CTranslate2 int8": rival("ctranslate2", work), "nmt-runtime int8": ours("int8")}
     if arguments.rounds:
         entrants = {name: (entrant, arguments.rounds) for name, entrant in fast.items()}
-        race(entrants | {"nmt-runtime float32": (ours("float32"), 1)}, sources, references)
+        if not arguments.no_float32:
+            entrants["nmt-runtime float32"] = ours("float32"), 1
+        race(entrants, sources, references)
     if count:
         everyone = fast | {"transformers float32": rival("transformers", work)} | optimum(work)
         race({name: (entrant, 1) for name, entrant in everyone.items()}, sources[:count], references[:count])

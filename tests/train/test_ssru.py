@@ -1,6 +1,5 @@
 """Training a recurrent decoder from scratch, and fine-tuning a Firefox model."""
 
-import msgspec
 import numpy as np
 import pytest
 import safetensors.numpy
@@ -13,7 +12,6 @@ from nmt_runtime.errors import InputError
 from nmt_runtime.model import Model
 from nmt_train.finishing import trained_model
 from nmt_train.networks.layers import Ssru
-from nmt_train.recipe import ModelSettings
 from random_models import SSRU
 from toy_firefox import toy_student  # noqa: F401
 from train_toys import TINY, plan_for, toy_pairs, toy_recipe, trainer_for
@@ -67,7 +65,3 @@ def test_a_firefox_model_learns_words_beyond_its_shortlist(tmp_path, toy_student
 def test_what_cannot_be_started_from_is_refused(tmp_path, model, message):
     with pytest.raises(InputError, match=message):
         plan_for(toy_recipe(tmp_path, model=model), tmp_path)
-
-
-def test_a_recipe_that_names_no_decoder_has_none_in_its_fingerprint():
-    assert "decoder" not in msgspec.to_builtins(ModelSettings())

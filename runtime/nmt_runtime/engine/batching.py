@@ -11,7 +11,7 @@ from nmt_runtime.engine.ancestry import padded
 Result = TypeVar("Result")
 
 # Larger batches are no faster, and these two bound a worker's memory.
-MAX_BATCH_TOKENS = 768
+MAX_BATCH_TOKENS = 640
 MAX_BATCH_ROWS = 256
 
 

@@ -20,7 +20,7 @@ from nmt_runtime.manifest import checksum
 from nmt_runtime.passage import plain_text
 
 # About a thousand sentences, which the engine needs to fill its batches with ones of like length.
-WINDOW_CHARACTERS = 140_000
+WINDOW_CHARACTERS = 400_000  # a window ends with a few rounds of retries, whose batches are far from full
 WINDOW_LINES = 3000
 _CHUNK_BYTES = 1 << 15
 _PAUSE = b""  # among chunks: nothing more is waiting, so answer what has come
