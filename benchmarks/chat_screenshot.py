@@ -1,6 +1,6 @@
 """Holds a conversation with the real chat and models in tmux, and draws what the terminal then shows.
 
-    python benchmarks/chat_screenshot.py docs/chat.png
+    python benchmarks/chat_screenshot.py docs/images/chat.png
 
 Needs tmux, rsvg-convert, and the fonts DejaVu Sans Mono and Noto Sans Devanagari (in Debian: librsvg2-bin,
 fonts-dejavu-core and fonts-noto-core). Textual's own screenshots squeeze Devanagari into too few cells.
