@@ -46,7 +46,8 @@ class Model:
         shared = source == target
         self.target_vocabulary = self.source_vocabulary if shared else Vocabulary.read(folder, target)
         self.network = Network(folder, graphs, manifest.states, self.device)
-        self.search = SearchOptions(beam_size=manifest.decoding.beam_size)  # what it was made for
+        margin = manifest.decoding.margin if self.precision == "int8" else None  # float32 stays exact
+        self.search = SearchOptions(beam_size=manifest.decoding.beam_size, margin=margin)  # its own default
 
     def token_limit(self, direction: Direction) -> int:
         """The most tokens that one sentence may have."""
