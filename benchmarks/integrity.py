@@ -45,7 +45,7 @@ def fastest_in_turn(runs: dict[str, Callable[[], None]], repeats: int) -> dict[s
 @click.option("--from", "source", required=True)
 @click.option("--to", "target", required=True)
 @click.option("--model", "models", multiple=True)
-@click.option("--beam", type=int, help="By default the model's own search.")
+@click.option("--beam", default=4)
 @click.option("--threads", type=int)
 @click.option("--limit", type=click.IntRange(1), help="Use only the first so many lines.")
 @click.option("--repeats", type=click.IntRange(1), default=2, help="Runs of each kind. The fastest counts.")
@@ -56,7 +56,7 @@ def main(source_file, reference_file, source, target, models, beam, threads, lim
     )
     if len(lines) != len(references):
         raise click.UsageError(f"the source has {len(lines)} lines and the reference {len(references)}")
-    engine, search = EngineOptions(threads=threads), SearchOptions(beam_size=beam) if beam else None
+    engine, search = EngineOptions(threads=threads), SearchOptions(beam_size=beam)
     translator = Translator.load(source, target, model=models, engine=engine, search=search)
     route, passages = translator.route, [Passage((line,), number) for number, line in enumerate(lines, 1)]
     outputs, flags = {}, []
@@ -74,9 +74,7 @@ def main(source_file, reference_file, source, target, models, beam, threads, lim
     sentences = sum(len(Layout(passage, route.source, route.target).sentences) for passage in passages)
     flagged = len({(flag.line, flag.source) for flag in flags})
 
-    print(
-        f"{route.describe()}; {len(lines)} lines, {translator.models[0].threads} threads"
-    )
+    print(f"{route.describe()}; {len(lines)} lines, beam {beam}, {translator.models[0].threads} threads")
     for name, hypotheses in outputs.items():
         scores = scoring.score(hypotheses, references, route.target)
         print(f"{name:<11} chrF {scores.chrf:6.2f}  BLEU {scores.bleu:6.2f}  {seconds[name]:7.2f} s")

@@ -26,7 +26,6 @@ from nmt_runtime.vocabulary import Vocabulary
 
 FILES = ((SENTENCEPIECE, TOKENIZER),)
 OPTIONAL_FILES = (TOKENIZER,)
-_MARGIN = 3.0  # on dev data with t5-small, 2.5 costs 0.2 chrF and 1.5 costs 0.7
 
 
 class _Task(Struct):
@@ -73,9 +72,7 @@ def read_t5(folder: Path, pairs: Sequence[Pair], provenance: Provenance) -> Chec
         source_vocabulary=vocabulary,
         target_vocabulary=vocabulary,
         directions=directions,
-        decoding=Decoding(
-            max_source_tokens=config.n_positions, max_target_tokens=config.n_positions, margin=_MARGIN
-        ),
+        decoding=Decoding(max_source_tokens=config.n_positions, max_target_tokens=config.n_positions),
     )
 
 

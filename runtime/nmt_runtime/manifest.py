@@ -46,8 +46,6 @@ class Decoding(Struct, frozen=True, kw_only=True):
     banned_ids: tuple[TokenId, ...] = ()
     renormalize: bool = False  # whether the other ids share out the banned ids' probability
     beam_size: Annotated[int, msgspec.Meta(ge=1, le=MAX_BEAM_SIZE)] = DEFAULT_BEAM_SIZE  # if none is asked
-    # Prunes that beam in int8. Given only to a family in which its cost has been measured.
-    margin: Annotated[float, msgspec.Meta(gt=0)] | None = None
 
 
 class State(Struct, frozen=True, kw_only=True, omit_defaults=True):

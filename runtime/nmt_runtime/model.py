@@ -46,8 +46,7 @@ class Model:
         shared = source == target
         self.target_vocabulary = self.source_vocabulary if shared else Vocabulary.read(folder, target)
         self.network = Network(folder, graphs, manifest.states, self.device)
-        margin = manifest.decoding.margin if self.precision == "int8" else None  # float32 stays exact
-        self.search = SearchOptions(beam_size=manifest.decoding.beam_size, margin=margin)  # its own default
+        self.search = SearchOptions(beam_size=manifest.decoding.beam_size)  # what it was made for
 
     def token_limit(self, direction: Direction) -> int:
         """The most tokens that one sentence may have."""

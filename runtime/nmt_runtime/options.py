@@ -32,7 +32,6 @@ class SearchOptions:
     n_best: int = 1
     length_penalty: float = 1.0  # rank by log_prob / length**length_penalty
     max_length: int | None = None  # in target tokens; None follows the length of the source
-    margin: float | None = None  # drop a hypothesis this far behind the best, in log-probability; None never
 
     def __post_init__(self) -> None:
         if not 1 <= self.beam_size <= MAX_BEAM_SIZE:
@@ -41,5 +40,3 @@ class SearchOptions:
             raise ValueError(f"n_best must be from 1 to beam_size ({self.beam_size}), got {self.n_best}")
         if self.max_length is not None and self.max_length < 1:
             raise ValueError(f"max_length must be at least 1, got {self.max_length}")
-        if self.margin is not None and not self.margin > 0:
-            raise ValueError(f"margin must be above 0, got {self.margin}")

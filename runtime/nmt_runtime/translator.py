@@ -156,8 +156,7 @@ class Translator:
             search = self.search or model.search
             width = search.beam_size if beam_size is None else beam_size
             width = max(width, alternatives + 1) if alternatives else width
-            search = replace(search, beam_size=width, n_best=1)
-            searches.append(replace(search, n_best=width, margin=None) if alternatives else search)
+            searches.append(replace(search, beam_size=width, n_best=width if alternatives else 1))
         return searches
 
     def _lay_out(self, passages: Sequence[Passage]) -> tuple[list[Layout], list[MaskedSentence]]:

@@ -143,19 +143,3 @@ def test_a_sentence_is_searched_the_same_alone_and_in_a_batch(sentences, beam_si
 def test_impossible_options_are_refused(options):
     with pytest.raises(ValueError, match="must be"):
         SearchOptions(**options)
-
-
-def test_a_margin_drops_only_hypotheses_that_are_that_far_behind():
-    # B starts log(0.6 / 0.4) = 0.41 behind A, and wins in the end.
-    assert search(GARDEN_PATH, beam_size=2, margin=0.5)[0].ids == (B, END)
-    decoder = ScriptedDecoder([GARDEN_PATH])
-    ((best,),) = beam_search(decoder, [10], RULES, SearchOptions(beam_size=2, margin=0.3))
-    assert best.ids[0] == A and decoder.rows_by_step[:2] == [1, 1]
-
-
-@given(st.lists(st.integers(0, 999), min_size=1, max_size=5), st.sampled_from([0.1, 1.0, 3.0]))
-def test_a_pruned_sentence_still_gets_an_answer_that_depends_on_no_other(seeds, margin):
-    scripts, options = [random_script(seed) for seed in seeds], SearchOptions(beam_size=3, margin=margin)
-    together = beam_search(ScriptedDecoder(scripts), [6] * len(seeds), RULES, options)
-    assert all(together)
-    assert together == [search(script, 6, beam_size=3, margin=margin) for script in scripts]

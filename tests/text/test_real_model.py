@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from nmt_runtime import EngineOptions, Glossary, Translator
+from nmt_runtime import Glossary, Translator
 from nmt_runtime.formats.document import ReadOptions
 from nmt_runtime.formats.registry import format_for
 from nmt_runtime.manifest import read_manifest, verify_files
@@ -112,8 +112,3 @@ def test_every_shared_hard_input_passes(german, shared):
             failures[case["name"]] = (found, output)
     assert cases
     assert failures == {}
-
-
-def test_only_int8_prunes(german, t5_small):
-    exact = Translator.load("en", "de", model=t5_small, engine=EngineOptions(precision="float32"))
-    assert german.models[0].search.margin and exact.models[0].search.margin is None

@@ -101,13 +101,6 @@ def beam_search(
                 to_beat[active[row]] = best[width - 1].score
 
         beams = _survivors(candidates, ended, width)
-        if options.margin is not None:
-            # A finished hypothesis counts as if it had gone on at its own mean.
-            leaders = np.array(
-                [found[each][0].score * divisor if found[each] else -np.inf for each in active]
-            )
-            floors = np.maximum(leaders, beams.totals[:, 0]) - options.margin  # [sentences]
-            beams.totals[beams.totals < floors[:, None]] = -np.inf
         at_limit = limits[active] <= length
         for row, lane in np.argwhere(at_limit[:, None] & np.isfinite(beams.totals)).tolist():
             found[active[row]].append(beams.hypothesis(row, lane, divisor, finished=False))

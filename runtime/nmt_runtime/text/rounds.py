@@ -74,7 +74,7 @@ def run(
         answers = _ask(
             inputs, model, direction, search, memo, lambda share: on_progress(share * _FIRST_ROUND_SHARE)
         )
-        wide = replace(search, beam_size=width, n_best=width, margin=None)
+        wide = replace(search, beam_size=width, n_best=width)
         while True:
             answers = _ask(
                 work.send(answers), model, direction, wide, memo, lambda _: on_progress(_FIRST_ROUND_SHARE)
