@@ -1,79 +1,157 @@
-"""Races whole processes, in turn, on t5-small from English to German with a beam of 4. Linux only.
+"""Races whole processes, in turn, against CTranslate2 int8, from English to German. Linux only.
 
     pip install -e ".[bench]"
-    python benchmarks/race.py newstest2014.en newstest2014.de
+    python benchmarks/race.py newstest2014.en newstest2014.de --opus-mt DIR [ROW...]
 
-The fast engines translate the whole set, several times. The slow ones run once on its first sentences.
-Optimum needs an older transformers, so it is installed into an environment of its own, if it can be.
+The row `slow` adds transformers and Optimum, once each. Optimum needs an older transformers, so it is
+installed into an environment of its own, if it can be.
 """
 
 import argparse
 import os
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from nmt_runtime.scoring import score
 from processes import NMT_RUNTIME, Cost, measure
-from race_rivals import MODEL
 
 RIVALS = Path(__file__).with_name("race_rivals.py")
 OPTIMUM_PACKAGES = ["torch==2.13.0", "optimum-onnx[onnxruntime]"]
+ROWS = ("beam", "greedy", "base", "opus-mt", "sentence", "start", "slow")
+CTRANSLATE2, OURS = "CTranslate2 int8", "nmt-runtime int8"
+FORCED_LENGTH = 32
 
-Entrant = Callable[[Path], list[str | Path]]  # from a source file to the command that translates it
-
-
-def ours(precision: str) -> Entrant:
-    options = ["--from", "en", "--to", "de", "--lines", "--model", MODEL, "--offline", "--device", "cpu"]
-    return lambda source: [*NMT_RUNTIME, "translate", source, *options, "--precision", precision]
+Command = list[str | Path]  # the source file is added at the end
 
 
-def rival(engine: str, work: Path, python: str | Path = sys.executable) -> Entrant:
-    folder = work / engine
+def ours(model: str, *options: str) -> Command:
+    subprocess.run([*NMT_RUNTIME, "models", "install", model], check=True, stdout=sys.stderr)
+    usual = ["--from", "en", "--to", "de", "--lines", "--offline", "--device", "cpu"]
+    return [*NMT_RUNTIME, "translate", *usual, "--model", model, *options]
+
+
+def rival(engine: str, checkpoint: str | Path, work: Path, python: str | Path = sys.executable) -> Command:
+    folder = work / f"{engine}-{Path(checkpoint).name}"
     if not folder.exists():
-        subprocess.run([python, RIVALS, engine, "prepare", folder], check=True, stdout=sys.stderr)
-    return lambda source: [python, RIVALS, engine, source, folder]
+        subprocess.run(
+            [python, RIVALS, engine, folder, checkpoint, "--prepare"], check=True, stdout=sys.stderr
+        )
+    return [python, RIVALS, engine, folder]
 
 
-def optimum(work: Path) -> dict[str, Entrant]:
+def optimum(checkpoint: str, work: Path) -> dict[str, Command]:
     python = work / "optimum-venv" / "bin" / "python"
     try:
-        if not (work / "optimum").exists():
+        if not python.exists():
             subprocess.run([sys.executable, "-m", "venv", python.parents[1]], check=True)
             subprocess.run([python, "-m", "pip", "install", "--quiet", *OPTIMUM_PACKAGES], check=True)
-        return {"Optimum ONNX float32": rival("optimum", work, python)}
+        return {"Optimum ONNX float32": rival("optimum", checkpoint, work, python)}
     except subprocess.CalledProcessError:
         print("Optimum could not be installed or could not export, so it is left out.\n")
         return {}
 
 
-def race(entrants: dict[str, tuple[Entrant, int]], sources: Sequence[str], references: Sequence[str]) -> None:
-    """Run each entrant its number of times, in turn, and print a table. Speeds are against the first."""
-    costs: dict[str, list[Cost]] = {name: [] for name in entrants}
+def endless_marian(configuration: Path, work: Path) -> dict[str, Command]:
+    """Seeded weights that never end a sentence, so that both engines write the same number of tokens."""
+    checkpoint, exported = work / "marian", work / "nmt-runtime-marian"
+    if not checkpoint.exists():
+        import torch
+        from transformers import MarianConfig, MarianMTModel
+
+        torch.manual_seed(0)
+        model = MarianMTModel(MarianConfig.from_pretrained(configuration))
+        model.final_logits_bias[0, model.config.eos_token_id] = -30
+        shutil.copytree(configuration, checkpoint, copy_function=shutil.copyfile)
+        checkpoint.chmod(0o755)
+        model.save_pretrained(checkpoint)
+    if not exported.exists():
+        export = [sys.executable, "-c", "from nmt_export.cli import main; main()", checkpoint, exported]
+        subprocess.run(export, check=True, stdout=sys.stderr)
+    forced = ["--length", str(FORCED_LENGTH)]
+    return {
+        CTRANSLATE2: [*rival("ctranslate2", checkpoint, work), *forced],
+        OURS: [sys.executable, RIVALS, "engine", exported, *forced],
+    }
+
+
+@dataclass(frozen=True)
+class Heat:
+    title: str
+    entrants: dict[str, Command]  # speeds are against the first
+    pairs: Sequence[tuple[str, str]]
+    judged_by: str = "scores"  # or "length", or "own clock" for a process that prints its seconds
+
+
+def run(heat: Heat, rounds: int) -> None:
+    costs: dict[str, list[Cost]] = {name: [] for name in heat.entrants}
     outputs = {}
     with tempfile.TemporaryDirectory() as folder:
         source, output = Path(folder, "source.txt"), Path(folder, "output.txt")
-        source.write_text("".join(f"{line}\n" for line in sources), "utf-8")
-        for turn in range(max(rounds for _, rounds in entrants.values())):
-            for name, (entrant, rounds) in entrants.items():
-                if turn < rounds:
-                    with output.open("wb") as file:
-                        costs[name].append(measure(entrant(source), file))
-                    outputs[name] = read_lines(output)
+        source.write_text("".join(f"{line}\n" for line, _ in heat.pairs), "utf-8")
+        for name, command in [*heat.entrants.items()] * rounds:
+            with output.open("wb") as file:
+                cost = measure([*command, source], file)
+            outputs[name] = lines = read_lines(output)
+            if heat.judged_by == "length" and set(lines) != {str(FORCED_LENGTH)}:
+                sys.exit(f"{name} wrote other lengths than {FORCED_LENGTH}, so the times cannot be compared")
+            costs[name].append(
+                Cost(float(lines[0]), cost.peak_megabytes) if heat.judged_by == "own clock" else cost
+            )
 
-    print(
-        f"| {len(sources):,} sentences | Seconds | Speed | Peak MB | chrF | BLEU |\n|---|---|---|---|---|---|"
-    )
-    baseline = statistics.median(cost.seconds for cost in next(iter(costs.values())))
+    print(f"| {heat.title}, {len(heat.pairs):,} lines | Seconds | Speed | Peak MB | chrF | BLEU |")
+    print("|---" * 6 + "|")
+    baseline = next(iter(costs.values()))
     for name, runs in costs.items():
-        seconds = ", ".join(f"{cost.seconds:.1f}" for cost in runs)
-        speed = baseline / statistics.median(cost.seconds for cost in runs)
-        peak, scores = max(cost.peak_megabytes for cost in runs), score(outputs[name], references, "de")
-        print(f"| {name} | {seconds} | {speed:.2f} | {peak:.0f} | {scores.chrf:.2f} | {scores.bleu:.2f} |")
-    print(f"\n{scores.chrf_signature}\n{scores.bleu_signature}\n", flush=True)
+        seconds = ", ".join(f"{cost.seconds:.3g}" for cost in runs)
+        speed = statistics.median(
+            first.seconds / own.seconds for first, own in zip(baseline, runs, strict=True)
+        )
+        quality = " | "
+        if heat.judged_by == "scores":
+            scores = score(outputs[name], [reference for _, reference in heat.pairs], "de")
+            quality = f"{scores.chrf:.2f} | {scores.bleu:.2f}"
+        peak = max(cost.peak_megabytes for cost in runs)
+        print(f"| {name} | {seconds} | {speed:.2f} | {peak:.0f} | {quality} |")
+    print(flush=True)
+
+
+def plan(row: str, pairs: list[tuple[str, str]], options: argparse.Namespace) -> Heat:
+    work, size = options.work, "t5-base" if row == "base" else "t5-small"
+    if row == "opus-mt":
+        return Heat("Opus-MT's shape", endless_marian(options.opus_mt, work), pairs[: options.few], "length")
+    checkpoint = f"google-t5/{size}"
+    both = {CTRANSLATE2: rival("ctranslate2", checkpoint, work), OURS: ours(size)}
+    ten_words = [pair for pair in pairs if len(pair[0].split()) == 10]
+    together = [*both[CTRANSLATE2], "--intra-threads", str(len(os.sched_getaffinity(0)))]
+    match row:
+        case "greedy":
+            return Heat(
+                "t5-small, greedy", {name: [*each, "--beam", "1"] for name, each in both.items()}, pairs
+            )
+        case "base":
+            return Heat("t5-base", both, pairs[: options.few])
+        case "sentence":
+            entrants = {
+                CTRANSLATE2: both[CTRANSLATE2],
+                f"{CTRANSLATE2}, all cores on it": together,
+                OURS: [sys.executable, RIVALS, "library", size],
+            }
+            singly = {name: [*each, "--singly"] for name, each in entrants.items()}
+            return Heat("Ten words, model loaded", singly, ten_words[:15], "own clock")
+        case "start":
+            return Heat("Start to first translation", both, ten_words[:1])
+        case "slow":
+            slow = {"transformers float32": rival("transformers", checkpoint, work)} | optimum(
+                checkpoint, work
+            )
+            return Heat("t5-small", both | slow, pairs[:64])
+    return Heat("t5-small, beam 4", both, pairs)
 
 
 def read_lines(path: Path) -> list[str]:
@@ -86,31 +164,24 @@ def main() -> None:
     )
     parser.add_argument("source", type=Path)
     parser.add_argument("reference", type=Path)
-    parser.add_argument(
-        "--rounds", type=int, default=3, help="runs of the two int8 engines; 0 leaves them out"
-    )
-    parser.add_argument("--no-float32", action="store_true", help="leave out our float32 run")
-    parser.add_argument("--slow-sentences", type=int, default=128, help="0 leaves the slow engines out")
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"{', '.join(ROWS)}; by default all")
+    parser.add_argument("--opus-mt", type=Path, help="a folder with an Opus-MT model's config and tokenizer")
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--few", type=int, default=400, help="sentences for t5-base and Opus-MT's shape")
     parser.add_argument("--work", type=Path, default=Path("build/race"), help="keeps the converted models")
-    arguments = parser.parse_args()
-    sources, references = read_lines(arguments.source), read_lines(arguments.reference)
-    work, count = arguments.work, arguments.slow_sentences
-    work.mkdir(parents=True, exist_ok=True)
-
+    options = parser.parse_intermixed_args()
+    rows = options.rows or [row for row in ROWS if row != "opus-mt" or options.opus_mt]
+    if not set(rows) <= set(ROWS) or ("opus-mt" in rows and not options.opus_mt):
+        parser.error(f"the rows are {', '.join(ROWS)}, and opus-mt needs --opus-mt")
+    # We translate a repeated sentence only once, which would be no fair gain.
+    pairs = list(dict(zip(read_lines(options.source), read_lines(options.reference), strict=True)).items())
+    options.work.mkdir(parents=True, exist_ok=True)
     if "avx512_vnni" in Path("/proc/cpuinfo").read_text():
         os.environ.setdefault(
             "CT2_FORCE_CPU_ISA", "AVX512"
         )  # its best setting, which it does not pick itself
-    subprocess.run([*NMT_RUNTIME, "models", "install", MODEL], check=True, stdout=sys.stderr)
-    fast = {"CTranslate2 int8": rival("ctranslate2", work), "nmt-runtime int8": ours("int8")}
-    if arguments.rounds:
-        entrants = {name: (entrant, arguments.rounds) for name, entrant in fast.items()}
-        if not arguments.no_float32:
-            entrants["nmt-runtime float32"] = ours("float32"), 1
-        race(entrants, sources, references)
-    if count:
-        everyone = fast | {"transformers float32": rival("transformers", work)} | optimum(work)
-        race({name: (entrant, 1) for name, entrant in everyone.items()}, sources[:count], references[:count])
+    for row in rows:
+        run(plan(row, pairs, options), 1 if row == "slow" else options.rounds)
 
 
 if __name__ == "__main__":

@@ -47,18 +47,19 @@ class ScriptedModel:
     def token_limit(self, direction):
         return 100
 
-    def translate(self, sentences, direction, search, *, on_batch):
-        self.rounds.append(list(sentences))
-        for index, sentence in enumerate(sentences):
-            ids = vocabulary().encode(sentence)
-            assert len(ids) <= 100 and vocabulary().unknown_id not in ids, sentence
-            beam = self.script(sentence)
-            texts = [beam] if isinstance(beam, str) else beam[: search.n_best]
-            candidates = [
-                Candidate(text, (), (), -0.1 * rank, not text.endswith("…"))
-                for rank, text in enumerate(texts, 1)
-            ]
-            on_batch([index], [candidates])
+    def stream(self, requests, direction, on_batch):
+        while requests:
+            self.rounds.append([request.text for request in requests])
+            requests = [more for request in requests for more in on_batch({request: self.beam(*request)})]
+
+    def beam(self, sentence, search):
+        ids = vocabulary().encode(sentence)
+        assert len(ids) <= 100 and vocabulary().unknown_id not in ids, sentence
+        beam = self.script(sentence)
+        texts = [beam] if isinstance(beam, str) else beam[: search.n_best]
+        return [
+            Candidate(text, (), (), -0.1 * rank, not text.endswith("…")) for rank, text in enumerate(texts, 1)
+        ]
 
 
 def scripted(*scripts, languages=("en", "de"), glossary=None, **direction):

@@ -62,6 +62,10 @@ class Graph:
         self._nodes.append(helper.make_node(kind, inputs, outputs, name, **attributes))
         return outputs
 
+    def integer_product(self, *operands: Operand) -> str:
+        """Of two matrices, followed by their two scales, their two zero points and a bias."""
+        return self.op("MatMulIntegerToFloat", *operands, domain="com.microsoft")
+
     def _name(self, operand: Operand) -> str:
         if isinstance(operand, str):
             return operand

@@ -11,6 +11,7 @@ import onnx
 
 from nmt_export.graph import BOOL, FLOAT, INT64, Graph
 from nmt_export.graph_layers import HIDDEN, Layers
+from nmt_export.graph_output import predict
 from nmt_export.recurrent import Recurrent
 from nmt_export.weight_files import StoredTensor
 from nmt_runtime.manifest import State
@@ -170,7 +171,7 @@ def build_decoder(
             x = after[0]
     if network.attention != "none":
         x = op("Concat", x, _attend(network, layers, x), axis=1)
-    layers.predict("output.weight", op("Relu", layers.linear("readout", x)), network.target_vocabulary_size)
+    predict(layers, "output.weight", op("Relu", layers.linear("readout", x)), network.target_vocabulary_size)
     for name, value in written.items():
         graph.output(f"next.{name}", value, FLOAT, shape)
     return graph.to_model()

@@ -4,17 +4,15 @@ The encoder gathers the output matrix's rows for the pool of a batch's lists, on
 those alone, and a hypothesis then keeps the columns that are on its own sentence's list.
 """
 
-import numpy as np
 from onnx import TensorProto
 
 from nmt_export.graph import FLOAT, INT64, UINT8
-from nmt_export.graph_layers import Layers
+from nmt_export.graph_layers import ZERO, Layers
 from nmt_export.network import Transformer
 from nmt_export.quantization import SCALE_SUFFIX
 from nmt_runtime.manifest import State
 
 _LISTS = ("sentences", "listed")
-_ZERO = np.array(128, np.uint8)
 
 
 def listed_states() -> tuple[State, ...]:
@@ -32,7 +30,7 @@ def gather_listed(layers: Layers, network: Transformer) -> None:
     rows = op("Gather", graph.weight(table), graph.input("pool", INT64, ["pool"]))  # [pool, width]
     if layers.precision == "int8":
         # Unsigned products never saturate. The remedy for signed ones reaches only constant weights.
-        rows, element = op("BitwiseXor", op("Cast", rows, to=UINT8), _ZERO), UINT8
+        rows, element = op("BitwiseXor", op("Cast", rows, to=UINT8), ZERO), UINT8
     else:
         rows, element = op("Cast", rows, to=FLOAT), FLOAT
     graph.output("pool.matrix", op("Transpose", rows), element, [network.width, "pool"])
@@ -51,8 +49,8 @@ def score_listed(layers: Layers, network: Transformer, x: str, sentences: str) -
     matrix = graph.input("pool.matrix", UINT8 if int8 else FLOAT, [network.width, "pool"])
     columns = graph.input("columns", TensorProto.INT32, ["rows", "listed"])
     if int8:
-        values, row_scales = layers.quantize_rows(x, non_negative=False)
-        sums = op("GatherElements", op("MatMulInteger", values, matrix, _ZERO, _ZERO), columns, axis=1)
+        values, row_scales = layers.quantize_rows(x)
+        sums = op("GatherElements", op("MatMulInteger", values, matrix, ZERO, ZERO), columns, axis=1)
         logits = op("Mul", op("Cast", sums, to=FLOAT), row_scales)  # [rows, listed]
     else:
         logits = op("GatherElements", op("MatMul", x, matrix), columns, axis=1)

@@ -1,8 +1,6 @@
 """The encoder and decoder graphs of a Transformer, written straight from its weights.
 
-Linear layers see packed rows: real tokens in the encoder, live hypotheses in the decoder. Attention sees a
-grid [sentences, heads, lanes, head_size], whose lanes are a sentence's positions or its beams. A sentence's
-beams are thus query rows over one copy of its keys and values.
+Linear layers see packed rows: real tokens in the encoder, live hypotheses in the decoder.
 """
 
 from collections.abc import Callable, Mapping
@@ -12,62 +10,38 @@ import numpy as np
 import onnx
 
 from nmt_export.graph import FLOAT, INT64, Graph
+from nmt_export.graph_attention import (
+    Heads,
+    PastAttention,
+    SourceAttention,
+    Written,
+    attend,
+    past_states,
+    source_states,
+    transposed,
+)
 from nmt_export.graph_layers import HIDDEN, Layers
+from nmt_export.graph_output import predict
 from nmt_export.graph_shortlist import gather_listed, listed_states, score_listed
 from nmt_export.network import Side, Transformer, relative_buckets, sinusoids
 from nmt_export.weight_files import StoredTensor
 from nmt_runtime.manifest import State
 from nmt_runtime.options import Precision
 
-_KEYS_AND_VALUES = ("keys", "values")
-
 _Block = Callable[[int, str], str]  # from a layer's number and input to what is added to that input
-_Written = dict[str, tuple[str, tuple[int | str, ...]]]  # each state's next value, and its shape
 
 
 def decoder_states(network: Transformer, *, shortlisted: bool) -> tuple[State, ...]:
     stack = network.decoder
-    parts = [f"{layer}.{part}" for layer in range(stack.layers) for part in _KEYS_AND_VALUES]
-    slot_shape = (stack.heads, stack.head_size)
-    past = [State(name=f"self.{part}", kind="append_only", slot_shape=slot_shape) for part in parts]
+    past = past_states(stack)
     if stack.ssru:
         past = [State(name=f"cell.{layer}", kind="per_hypothesis") for layer in range(stack.layers)]
     return (
         State(name="source_bias", kind="constant"),
-        *(State(name=f"cross.{part}", kind="constant") for part in parts),
+        *source_states(stack),
         *past,
         *(listed_states() if shortlisted else ()),
     )
-
-
-class _Heads:
-    """Moves vectors between packed rows and the attention grid, with one Gather each way."""
-
-    def __init__(self, graph: Graph, heads: int, size: int, grid: str, cells: str) -> None:
-        """`grid` [sentences, lanes] gives each cell's row; `cells` [rows, 2] each row's sentence and lane."""
-        self.graph, self.heads, self.size, self.cells = graph, heads, size, cells
-        self._grid = graph.op("Unsqueeze", grid, [1])  # [sentences, 1, lanes]
-        self._indices: dict[tuple[int, int], str] = {}
-        self._cell_indices = self.indices_of(cells)
-
-    def indices_of(self, cells: str) -> str:
-        """[rows, 2] of sentence and column -> [rows, heads, 3] of sentence, head and column."""
-        op = self.graph.op
-        spread = op("Mul", op("Gather", cells, np.array([[0, 0, 1]]), axis=1), [1, 0, 1])  # [rows, 1, 3]
-        return op("Add", spread, np.arange(self.heads)[:, None] * np.array([0, 1, 0]))
-
-    def to_grid(self, fused: str, part: int = 0, parts: int = 1) -> str:
-        """One part of a fused projection [rows, parts * heads * size] -> [sentences, heads, lanes, size]."""
-        op = self.graph.op
-        if (part, parts) not in self._indices:
-            offsets = part * self.heads + np.arange(self.heads)[:, None]  # [heads, 1]
-            self._indices[part, parts] = op("Add", op("Mul", self._grid, parts * self.heads), offsets)
-        return op("Gather", op("Reshape", fused, [-1, self.size]), self._indices[part, parts])
-
-    def to_rows(self, grid: str) -> str:
-        """[sentences, heads, lanes, size] -> [rows, heads * size]."""
-        op = self.graph.op
-        return op("Reshape", op("GatherND", grid, self._cell_indices), [-1, self.heads * self.size])
 
 
 class _StackWriter:
@@ -76,14 +50,14 @@ class _StackWriter:
     ):
         self.side, self.network, self.stack = side, network, network.stack(side)
         self.graph = Graph(side, stored)
-        self.layers = Layers(self.graph, precision)
+        self.layers = Layers(self.graph, precision, same_rows=True)
         self.op = self.graph.op
 
     def norm(self, name: str, x: str) -> str:
         return self.layers.norm(f"{self.side}.{name}", x, self.stack.norm_epsilon)
 
-    def linear(self, layer: int, name: str, x: str, *, non_negative: bool = False) -> str:
-        return self.layers.linear(f"{self.side}.layers.{layer}.{name}", x, non_negative=non_negative)
+    def linear(self, layer: int, name: str, x: str) -> str:
+        return self.layers.linear(f"{self.side}.layers.{layer}.{name}", x)
 
     def embed(self, tokens: str, positions: Callable[[], str]) -> str:
         stack = self.stack
@@ -115,19 +89,14 @@ class _StackWriter:
 
     def _feed_forward(self, layer: int, x: str) -> str:
         stack = self.stack
+        if stack.activation == "relu" and not stack.gated:
+            block = f"{self.side}.layers.{layer}.feed_forward"
+            return self.layers.relu_network(f"{block}.up", f"{block}.down", x)
         first = "feed_forward.gate" if stack.gated else "feed_forward.up"
         hidden = self.layers.activate(stack.activation, self.linear(layer, first, x))
         if stack.gated:
             hidden = self.op("Mul", hidden, self.linear(layer, "feed_forward.up", x))
-        non_negative = stack.activation == "relu" and not stack.gated
-        return self.linear(layer, "feed_forward.down", hidden, non_negative=non_negative)
-
-    def attend(self, queries: str, keys: str, values: str, bias: str) -> str:
-        """Queries [sentences, heads, lanes, size] over keys and values [sentences, heads, columns, size]."""
-        scores = self.op("MatMul", queries, self.op("Transpose", keys, perm=[0, 1, 3, 2]))
-        if self.stack.scale_scores:
-            scores = self.op("Mul", scores, float(self.stack.head_size**-0.5))
-        return self.op("MatMul", self.op("Softmax", self.op("Add", scores, bias)), values)
+        return self.linear(layer, "feed_forward.down", hidden)
 
 
 def build_encoder(
@@ -153,24 +122,23 @@ def build_encoder(
         by_offset = op("Transpose", op("Gather", writer.position_weights(), buckets))  # [heads, offsets]
         relative = op("Gather", by_offset, op("Add", op("Clip", offsets, -reach, reach), reach), axis=1)
         bias = op("Add", source_bias, relative)  # [sentences, heads, query, key]
-    heads = _Heads(graph, stack.heads, stack.head_size, grid, cells)
+    heads = Heads(graph, stack.heads, stack.head_size, grid, cells)
 
     def self_attention(layer: int, x: str) -> str:
         fused = writer.linear(layer, "self_attention.qkv", x)
         queries, keys, values = (heads.to_grid(fused, part, 3) for part in range(3))
-        context = heads.to_rows(writer.attend(queries, keys, values, bias))
+        context = heads.to_rows(attend(graph, stack, queries, transposed(graph, keys), values, bias))
         return writer.linear(layer, "self_attention.out", context)
 
     x = writer.embed(op("GatherND", tokens, cells), lambda: op("Gather", cells, 1, axis=1))
     x = writer.run_layers(x, {"self_norm": self_attention})
 
     decoder = network.decoder
-    cross_heads = _Heads(graph, decoder.heads, decoder.head_size, grid, cells)
-    shape = ("sentences", decoder.heads, "source_length", decoder.head_size)
+    source = SourceAttention(
+        writer.layers, decoder, Heads(graph, decoder.heads, decoder.head_size, grid, cells)
+    )
     for layer in range(decoder.layers):
-        fused = writer.layers.linear(f"decoder.layers.{layer}.cross_attention.kv", x)
-        for part, name in enumerate(_KEYS_AND_VALUES):
-            graph.output(f"cross.{layer}.{name}", cross_heads.to_grid(fused, part, 2), FLOAT, shape)
+        source.hand_over(layer, writer.layers.linear(f"decoder.layers.{layer}.cross_attention.kv", x))
     graph.output("source_bias", source_bias, FLOAT, ["sentences", 1, 1, "source_length"])
     for layer in range(decoder.layers if decoder.ssru else 0):
         zeros = op("Expand", 0.0, op("Concat", op("Shape", lengths), [network.width], axis=0))
@@ -188,17 +156,15 @@ def build_decoder(
     tokens = graph.input("tokens", INT64, ["rows"])
     grid = graph.input("grid", INT64, ["sentences", "lanes"])
     cells = graph.input("cells", INT64, ["rows", 2])
-    heads = _Heads(graph, stack.heads, stack.head_size, grid, cells)
+    heads = Heads(graph, stack.heads, stack.head_size, grid, cells)
     source_bias = graph.input("source_bias", FLOAT, ["sentences", 1, 1, "source_length"])
-    cross_shape = ("sentences", stack.heads, "source_length", stack.head_size)
-    written: _Written = {}
+    source = SourceAttention(writer.layers, stack, heads)
+    written: Written = {}
     look_back = _ssru(writer, written) if stack.ssru else _cached_attention(writer, heads, written)
 
     def cross_attention(layer: int, x: str) -> str:
-        queries = heads.to_grid(writer.linear(layer, "cross_attention.query", x))
-        keys, values = (graph.input(f"cross.{layer}.{name}", FLOAT, cross_shape) for name in _KEYS_AND_VALUES)
-        context = writer.attend(queries, keys, values, source_bias)
-        return writer.linear(layer, "cross_attention.out", heads.to_rows(context))
+        context = source.attend(layer, writer.linear(layer, "cross_attention.query", x), source_bias)
+        return writer.linear(layer, "cross_attention.out", context)
 
     x = writer.embed(tokens, cache(lambda: graph.input("position", INT64, [1])))
     x = writer.run_layers(x, {"self_norm": look_back, "cross_norm": cross_attention})
@@ -207,33 +173,24 @@ def build_decoder(
     if shortlisted:
         score_listed(writer.layers, network, x, op("Gather", cells, 0, axis=1))
     else:
-        writer.layers.predict(network.output_name, x, network.target_vocabulary_size)
-    for name, (value, shape) in written.items():
-        graph.output(f"next.{name}", value, FLOAT, shape)
+        predict(writer.layers, network.output_name, x, network.target_vocabulary_size)
+    for name, value in written.items():
+        graph.output(f"next.{name}", *value)
     return graph.to_model()
 
 
-def _cached_attention(writer: _StackWriter, heads: _Heads, written: _Written) -> _Block:
-    graph, op, stack = writer.graph, writer.op, writer.stack
-    slots = heads.indices_of(graph.input("slots", INT64, ["rows", 2]))
-    bias = _ancestry_bias(writer, graph.input("distances", INT64, ["sentences", "lanes", "capacity"]))
-    shape = ("sentences", stack.heads, "capacity", stack.head_size)
+def _cached_attention(writer: _StackWriter, heads: Heads, written: Written) -> _Block:
+    past = PastAttention(writer.layers, writer.stack, heads, written)
+    bias = _ancestry_bias(writer, writer.graph.input("distances", INT64, ["sentences", "lanes", "capacity"]))
 
     def block(layer: int, x: str) -> str:
-        fused = writer.linear(layer, "self_attention.qkv", x)
-        by_head = op("Reshape", fused, [-1, 3, stack.heads, stack.head_size])
-        names = [f"self.{layer}.{name}" for name in _KEYS_AND_VALUES]
-        for part, name in enumerate(names, start=1):
-            entries = op("Gather", by_head, part, axis=1)  # [rows, heads, size]
-            written[name] = op("ScatterND", graph.input(name, FLOAT, shape), slots, entries), shape
-        keys, values = (written[name][0] for name in names)
-        context = writer.attend(heads.to_grid(fused, 0, 3), keys, values, bias)
-        return writer.linear(layer, "self_attention.out", heads.to_rows(context))
+        context = past.attend(layer, writer.linear(layer, "self_attention.qkv", x), bias)
+        return writer.linear(layer, "self_attention.out", context)
 
     return block
 
 
-def _ssru(writer: _StackWriter, written: _Written) -> _Block:
+def _ssru(writer: _StackWriter, written: Written) -> _Block:
     op, shape = writer.op, ("rows", writer.network.width)
 
     def block(layer: int, x: str) -> str:
@@ -241,7 +198,7 @@ def _ssru(writer: _StackWriter, written: _Written) -> _Block:
         forget = op("Sigmoid", writer.linear(layer, "ssru.forget", x))
         difference = op("Sub", writer.graph.input(name, FLOAT, shape), candidate)
         cell = op("Add", candidate, op("Mul", forget, difference))
-        written[name] = cell, shape
+        written[name] = cell, FLOAT, shape
         return op("Relu", cell)
 
     return block

@@ -1,14 +1,15 @@
 """A loaded model folder: sentences in, candidate translations out."""
 
 import threading
-from collections.abc import Callable, Sequence
-from contextlib import closing
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from nmt_runtime.engine.batching import plan_batches, run_batches, usable_cores
+from nmt_runtime.engine.batching import batch_size, run_batches, usable_cores
 from nmt_runtime.engine.decoder import Network
 from nmt_runtime.engine.forcing import force
 from nmt_runtime.engine.search import Hypothesis, Scores, TokenRules, beam_search
@@ -19,6 +20,9 @@ from nmt_runtime.manifest import Direction, read_manifest, verify_files
 from nmt_runtime.options import EngineOptions, SearchOptions
 from nmt_runtime.vocabulary import Vocabulary
 
+# In source tokens. A short sentence costs little to search in full, and one wrong word may be all its meaning.
+_LONGEST_UNPRUNED = 12
+
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
@@ -27,6 +31,25 @@ class Candidate:
     token_scores: tuple[float, ...]  # the log-probability of each id
     score: float  # their sum, under the length penalty
     finished: bool  # False when the length limit stopped it
+
+
+class Request(NamedTuple):
+    text: str
+    search: SearchOptions
+
+    @property
+    def kind(self) -> Hashable:
+        """Requests of one kind can share a batch. `n_best` need not agree."""
+        return self.search.beam_size, self.search.length_penalty, self.search.max_length
+
+
+OnBatch = Callable[[dict[Request, list[Candidate]]], Sequence[Request]]
+
+
+class _Task:
+    def __init__(self, request: Request, source: list[int]) -> None:
+        self.request, self.source = request, source
+        self.tokens, self.lanes, self.kind = len(source), request.search.beam_size, request.kind
 
 
 class Model:
@@ -41,11 +64,18 @@ class Model:
         graphs = manifest.graphs[self.precision]
         source, target = manifest.source_vocabulary, manifest.target_vocabulary
         vocabulary_files = (source.sentencepiece, source.pieces, target.sentencepiece, target.pieces)
-        verify_files(folder, manifest, (*vocabulary_files, *graphs.files))
+        small_files = (name for name in graphs.files if name not in graphs.weights)
+        verify_files(folder, manifest, (*vocabulary_files, *small_files))
+        # Weights are only numbers, so they can be checked while they load. If both fail, the check says why.
+        with ThreadPoolExecutor(1) as pool:
+            checked = pool.submit(verify_files, folder, manifest, graphs.weights)
+            try:
+                self.network = Network(folder, graphs, manifest.states, self.device)
+            finally:
+                checked.result()
         self.source_vocabulary = Vocabulary.read(folder, source)
         shared = source == target
         self.target_vocabulary = self.source_vocabulary if shared else Vocabulary.read(folder, target)
-        self.network = Network(folder, graphs, manifest.states, self.device)
         self.search = SearchOptions(beam_size=manifest.decoding.beam_size)  # what it was made for
 
     def token_limit(self, direction: Direction) -> int:
@@ -59,35 +89,49 @@ class Model:
         return [*direction.prefix_ids, *ids, self.source_vocabulary.end_id]
 
     def translate(
-        self,
-        sentences: Sequence[str],
-        direction: Direction,
-        search: SearchOptions | None = None,
-        *,
-        on_batch: Callable[[list[int], list[list[Candidate]]], None] | None = None,
+        self, sentences: Sequence[str], direction: Direction, search: SearchOptions | None = None
     ) -> list[list[Candidate]]:
-        """Each sentence's `n_best` candidates, best first, exactly as the model writes them.
+        """Each sentence's `n_best` candidates, best first, exactly as the model writes them."""
+        return self.answer([Request(sentence, search or self.search) for sentence in sentences], direction)
 
-        `on_batch` gets the indices and candidates of each batch as it finishes, on the calling thread.
+    def answer(self, requests: Sequence[Request], direction: Direction) -> list[list[Candidate]]:
+        """As `translate`, with a search for each sentence."""
+        found: dict[Request, list[Candidate]] = {}
+
+        def keep(batch: dict[Request, list[Candidate]]) -> Sequence[Request]:
+            found.update(batch)
+            return ()
+
+        self.stream(list(dict.fromkeys(requests)), direction, keep)
+        return [found[request] for request in requests]
+
+    def stream(self, requests: Sequence[Request], direction: Direction, on_batch: OnBatch) -> None:
+        """Give `on_batch` the candidates of each batch as it finishes, on the calling thread.
+
+        The requests that it returns join the batches that are still to run.
         """
-        options = search or self.search
-        sources = [self.source_ids(sentence, direction) for sentence in sentences]
         mask, rules = self._vocabulary_mask(direction), self._token_rules(direction)
 
-        def search_batch(batch: list[int], abandoned: threading.Event) -> list[list[Hypothesis]]:
-            decoder = self.network.encode([sources[index] for index in batch], options.beam_size, mask)
-            limits = [self._max_length(len(sources[index]), options) for index in batch]
-            return beam_search(decoder, limits, rules, options, abandoned.is_set)
+        def tasks_for(requests: Sequence[Request]) -> list[_Task]:
+            return [_Task(request, self.source_ids(request.text, direction)) for request in requests]
 
-        results: list[list[Candidate]] = [[] for _ in sources]
-        batches = plan_batches([len(source) for source in sources], options.beam_size, self.threads)
-        with closing(run_batches(batches, search_batch, self.threads)) as finished:
-            for batch, found in finished:
-                for index, hypotheses in zip(batch, found, strict=True):
-                    results[index] = [self._candidate(each, sentences[index]) for each in hypotheses]
-                if on_batch:
-                    on_batch(batch, [results[index] for index in batch])
-        return results
+        def search(batch: list[_Task], abandoned: threading.Event) -> list[list[Hypothesis]]:
+            wanted = [task.request.search.n_best for task in batch]
+            options = replace(batch[0].request.search, n_best=max(wanted))
+            decoder = self.network.encode([task.source for task in batch], options.beam_size, mask)
+            limits = [self._max_length(task.tokens, options) for task in batch]
+            pruned = [self._prunes(task, direction) for task in batch]
+            found = beam_search(decoder, limits, rules, options, abandoned.is_set, pruned)
+            return [hypotheses[:count] for hypotheses, count in zip(found, wanted, strict=True)]
+
+        def deliver(batch: list[_Task], found: list[list[Hypothesis]]) -> list[_Task]:
+            candidates = {
+                task.request: [self._candidate(each, task.request.text) for each in hypotheses]
+                for task, hypotheses in zip(batch, found, strict=True)
+            }
+            return tasks_for(on_batch(candidates))
+
+        run_batches(tasks_for(requests), search, deliver, self.threads)
 
     def log_probs(self, source_ids: Sequence[int], target_ids: Sequence[int], direction: Direction) -> Scores:
         """The distribution [len(target_ids), vocabulary] from which each target id is to be drawn."""
@@ -102,12 +146,19 @@ class Model:
     def score_without_source(self, outputs: Sequence[Sequence[int]], direction: Direction) -> list[float]:
         """About how likely the model finds each sequence of ids, in log-probability, with an empty source."""
         empty, mask = self.source_ids("", direction), self._vocabulary_mask(direction)
+        waiting = sorted(range(len(outputs)), key=lambda index: -len(outputs[index]))
         scores: dict[int, float] = {}
-        for batch in plan_batches([len(ids) for ids in outputs], 1, 1):
+        size = batch_size(len(empty), 4)
+        for batch in (waiting[start : start + size] for start in range(0, len(waiting), size)):
             decoder = self.network.encode([empty] * len(batch), 1, mask)
             found = force(decoder, [outputs[index] for index in batch], direction.start_id)
             scores.update(zip(batch, found, strict=True))
         return [scores[index] for index in range(len(outputs))]
+
+    def _prunes(self, task: _Task, direction: Direction) -> bool:
+        """float32 is the reference, and makes no approximation."""
+        is_long = task.tokens - len(direction.prefix_ids) > _LONGEST_UNPRUNED
+        return is_long and task.request.search.n_best == 1 and self.precision == "int8"
 
     def _max_length(self, source_length: int, options: SearchOptions) -> int:
         # Room for any honest translation, even into a script with short pieces, but not for a long loop.

@@ -17,7 +17,6 @@ from nmt_runtime.model import Model
 from nmt_runtime.options import MAX_BEAM_SIZE, EngineOptions, SearchOptions
 from nmt_runtime.passage import Flag, Passage, TranslatedPassage, plain_text
 from nmt_runtime.routes import Route, find_route
-from nmt_runtime.text import rounds
 from nmt_runtime.text.attempts import Presenter
 from nmt_runtime.text.checks import PROBLEMS
 from nmt_runtime.text.glossary import Glossary, read_glossary
@@ -25,6 +24,7 @@ from nmt_runtime.text.ladder import Ladder
 from nmt_runtime.text.layout import Layout, MaskedSentence
 from nmt_runtime.text.memo import Memo
 from nmt_runtime.text.outcome import Alternative, Outcome, mean_score
+from nmt_runtime.text.work import Runner
 
 _loaded: WeakValueDictionary[tuple[Path, str, EngineOptions], Model] = WeakValueDictionary()
 _loading = threading.Lock()
@@ -187,14 +187,12 @@ class Translator:
         for index, (leg, model, ladder) in enumerate(zip(legs, self.models, self._ladders, strict=True)):
             # What the first leg left in the source language would only be garbled by the second.
             going_on = [key for key, outcome in outcomes.items() if outcome.translated]
-            work = rounds.together(
-                [ladder.translate(outcomes[key].text, distinct[key].hints) for key in going_on]
-            )
+            works = [ladder.translate(outcomes[key].text, distinct[key].hints) for key in going_on]
 
             def advance(share: float, before: int = index) -> None:
                 on_progress((before + share) / len(legs))
 
-            found = rounds.run(work, model, leg.direction, searches[index], memo, advance)
+            found = Runner[Outcome](model, leg.direction, searches[index], memo, advance).finish(works)
             outcomes |= {
                 key: outcomes[key].followed_by(each) for key, each in zip(going_on, found, strict=True)
             }

@@ -1,47 +1,87 @@
 import threading
+from typing import NamedTuple
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nmt_runtime.engine.batching import MAX_BATCH_ROWS, MAX_BATCH_TOKENS, plan_batches, run_batches
+from nmt_runtime.engine.batching import MAX_BATCH_ROWS, Backlog, batch_size, run_batches
+
+
+class Task(NamedTuple):
+    tokens: int
+    lanes: int = 4
+    retries: int = 0
+
+    @property
+    def kind(self):
+        return self.lanes
+
+
+def batches_of(tasks, workers):
+    backlog = Backlog(workers)
+    backlog.add(tasks)
+    return list(iter(backlog.take, []))
 
 
 @given(st.lists(st.integers(1, 512), max_size=400), st.integers(1, 64), st.integers(1, 8))
 def test_batches_hold_each_sentence_once_longest_first_and_within_the_limits(lengths, lanes, workers):
-    batches = plan_batches(lengths, lanes, workers)
-    order = [index for batch in batches for index in batch]
-    assert sorted(order) == list(range(len(lengths)))
-    assert [lengths[index] for index in order] == sorted(lengths, reverse=True)
+    batches = batches_of([Task(length, lanes) for length in lengths], workers)
+    assert [task.tokens for batch in batches for task in batch] == sorted(lengths, reverse=True)
     for batch in batches:
         assert 0 < len(batch) * lanes <= MAX_BATCH_ROWS
-        assert (len(batch) - 1) * lengths[batch[0]] < MAX_BATCH_TOKENS
+        assert len(batch) <= batch_size(batch[0].tokens, lanes)
 
 
 def test_a_small_job_is_shared_between_the_workers():
-    assert [len(batch) for batch in plan_batches([16] * 10, 4, 2)] == [5, 5]
+    assert [len(batch) for batch in batches_of([Task(16)] * 10, 2)] == [5, 5]
 
 
 def test_one_worker_takes_a_small_job_whole():
-    assert len(plan_batches([50, 40, 30, 30, 20, 20, 10, 10], 4, 1)) == 1
+    assert len(batches_of(map(Task, [50, 40, 30, 30, 20, 20, 10, 10]), 1)) == 1
+
+
+def test_a_retry_rides_in_the_next_batch():
+    backlog = Backlog(1)
+    backlog.add([Task(30)] * 500)
+    backlog.take()
+    backlog.add([Task(9)])
+    assert set(backlog.take()) == {Task(9), Task(30)}
+
+
+TASKS = st.builds(Task, st.integers(1, 300), st.sampled_from([1, 4]), st.integers(0, 3))
+
+
+@given(st.lists(TASKS, max_size=60), st.integers(1, 4))
+def test_every_task_and_retry_runs_once_and_kinds_never_mix(tasks, workers):
+    ran = []
+
+    def on_batch(batch, result):
+        assert result == batch and len({task.kind for task in batch}) == 1
+        assert threading.current_thread() is threading.main_thread()
+        ran.extend(batch)
+        return [task._replace(retries=task.retries - 1) for task in batch if task.retries]
+
+    run_batches(tasks, lambda batch, abandoned: list(batch), on_batch, workers)
+    assert sorted(ran) == sorted(task._replace(retries=n) for task in tasks for n in range(task.retries + 1))
 
 
 def test_workers_run_side_by_side():
-    barrier = threading.Barrier(2, timeout=60)
-    results = run_batches([[0], [1]], lambda batch, abandoned: barrier.wait(), workers=2)
-    assert sorted(result for _, result in results) == [0, 1]
+    barrier, places = threading.Barrier(2, timeout=60), []
+    run_batches([Task(8), Task(8)], lambda *_: barrier.wait(), lambda _, place: places.append(place) or (), 2)
+    assert sorted(places) == [0, 1]
 
 
 def test_a_failure_stops_the_other_workers():
     started, told = threading.Event(), []
 
     def work(batch, abandoned):
-        if batch == [0]:
+        if batch == [Task(9)]:
             started.wait(60)
             raise MemoryError
         started.set()
         told.append(abandoned.wait(60))
 
     with pytest.raises(MemoryError):
-        list(run_batches([[0], [1]], work, workers=2))
+        run_batches([Task(9), Task(8)], work, lambda *_: (), workers=2)
     assert told == [True]

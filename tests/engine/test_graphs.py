@@ -79,6 +79,28 @@ def test_greedy_search_takes_the_best_of_the_whole_vocabulary(exported):
     assert list(best.ids) == expected.argmax(axis=1).tolist()
 
 
+@pytest.mark.parametrize("network", ["t5", "marian"])
+def test_a_large_vocabulary_in_int8_gives_the_exact_order_and_nearly_the_exact_scores(tmp_path, network):
+    size = 9001  # which fills no whole number of blocks
+    checkpoint = random_checkpoint(**NETWORKS[network] | {"vocabulary_size": size, "output_scale": 6.0})
+    write_model(checkpoint, tmp_path)
+    model, mask = Model(tmp_path, EngineOptions(precision="int8")), np.zeros(size, np.float32)
+    sources = np.random.default_rng(0).integers(3, size, (6, 5)).tolist()
+
+    def first_step(top_k):
+        return model.network.encode(sources, 1, mask).step(np.arange(6), top_k)
+
+    mask[first_step(1)[1][:, 0]] = -1e30
+    (few_scores, few_ids), (scores, ids) = first_step(5), first_step(size)
+    assert (np.sort(ids[np.isfinite(scores)].reshape(6, -1)) == np.flatnonzero(mask == 0)).all()
+    assert np.exp(scores).sum(axis=1) == pytest.approx(1, abs=1e-4)
+    assert (few_ids == ids[:, :5]).all()
+    assert few_scores == pytest.approx(scores[:, :5], abs=0.05)
+    found = model.log_probs(sources[0], [5], checkpoint.directions[0])
+    expected = full_pass(checkpoint, sources[0], [5])
+    assert np.abs(found - expected).mean() < 0.1 * expected.std()
+
+
 def test_every_graph_passes_the_checker(exported):
     graphs = sorted(exported[1].glob("*coder*.onnx"))
     assert [path.name for path in graphs] == [

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from nmt_export.writer import write_model
 from nmt_runtime.engine import sessions
 from nmt_runtime.errors import DeviceError, InputError, ModelError
-from nmt_runtime.model import Model
+from nmt_runtime.model import Model, Request
 from nmt_runtime.options import EngineOptions, SearchOptions
 from random_models import LETTERS, MARIAN_LIKE, T5_LIKE, random_checkpoint, random_shortlist
 
@@ -66,15 +66,20 @@ def test_t5_small_gives_the_same_scores_to_the_bit_alone_and_in_company(t5_small
     assert two.translate(sentences, direction) == alone
 
 
-def test_each_batch_is_reported_as_it_finishes(folder):
-    model, reported = int8_model(folder, 2), {}
+@pytest.mark.parametrize("threads", [1, 2])
+def test_requests_made_on_the_way_are_answered_as_they_would_be_alone(folder, threads):
+    model, found = int8_model(folder, threads), {}
+    direction = model.manifest.directions[0]
+    first = [Request(text, SearchOptions(max_length=9)) for text in ("a", "b c d e f g", "h i")]
+    later = [Request("j k", SearchOptions(beam_size=size, n_best=size, max_length=9)) for size in (1, 4)]
 
-    def on_batch(indices, candidates):
-        reported.update(zip(indices, candidates, strict=True))
+    def on_batch(batch):
+        found.update(batch)
+        return later if first[1] in batch else ()
 
-    results = model.translate(["a", "b c d e f g", "h i"], model.manifest.directions[0], on_batch=on_batch)
-    assert reported == dict(enumerate(results))
-    assert model.translate([], model.manifest.directions[0]) == []
+    model.stream(first, direction, on_batch)
+    assert found == {each: model.translate([each.text], direction, each.search)[0] for each in first + later}
+    assert model.translate([], direction) == []
 
 
 def test_an_overlong_sentence_is_refused_not_cut(folder):
@@ -130,7 +135,7 @@ def test_a_quiet_fall_back_from_cuda_to_the_cpu_is_caught(monkeypatch, capsys):
 SCORE_ON_THIS_PROCESSOR = """
 import json, pathlib, sys
 from nmt_runtime.engine.sessions import int8_saturates
-from nmt_runtime.model import Model
+from nmt_runtime.model import Model, Request
 models = [Model(pathlib.Path(folder)) for folder in sys.argv[1:]]
 scores = [each.log_probs([5, 6, 7, 2], [8, 9, 2], each.manifest.directions[0]).tolist() for each in models]
 print(json.dumps([int8_saturates(models[0].folder / "saturation.int8.onnx"), scores]))

@@ -137,6 +137,43 @@ def test_a_sentence_is_searched_the_same_alone_and_in_a_batch(sentences, beam_si
     assert together == [search(random_script(seed), limit, **options) for seed, limit in sentences]
 
 
+def pruned_search(script, limit=10):
+    decoder = ScriptedDecoder([script])
+    return beam_search(decoder, [limit], RULES, SearchOptions(), pruned=True)[0][0], decoder.rows_by_step
+
+
+def test_pruning_keeps_a_close_rival_and_drops_a_distant_one():
+    best, rows = pruned_search(table({(): [0, 0.55, 0.4, 0.05], (A,): [0.4, 0.3, 0.3, 0]}))
+    assert best.ids == (B, END) and rows[1] == 2
+
+
+def test_pruning_keeps_only_the_better_of_two_that_end_alike():
+    def script(prefix):
+        return [0, 0.6, 0.4, 0] if not prefix else [0, 0, 0, 1] if len(prefix) < 6 else [1, 0, 0, 0]
+
+    best, rows = pruned_search(script)
+    assert best.ids == (A, C, C, C, C, C, END) and rows == [1, 2, 2, 2, 1, 1, 1]
+
+
+def test_a_likely_early_end_does_not_prune_the_rest_of_the_sentence():
+    def script(prefix):
+        return {0: [0, 0.4, 0.3, 0.3], 1: [0.9, 0.1, 0, 0], 9: [1, 0, 0, 0]}.get(len(prefix), [0, 1, 0, 0])
+
+    assert len(pruned_search(script, 20)[0].ids) == len(search(script, 20)[0].ids) == 10
+
+
+@given(st.lists(st.tuples(st.integers(0, 10**6), st.booleans()), min_size=1, max_size=5))
+def test_pruning_one_sentence_leaves_its_neighbours_alone(sentences):
+    def found(some):
+        decoder = ScriptedDecoder(random_script(seed) for seed, _ in some)
+        return beam_search(
+            decoder, [8] * len(some), RULES, SearchOptions(), pruned=[each for _, each in some]
+        )
+
+    assert found(sentences) == [found([each])[0] for each in sentences]
+    assert all(found(sentences))
+
+
 @pytest.mark.parametrize(
     "options", [{"beam_size": 0}, {"beam_size": 65}, {"beam_size": 2, "n_best": 3}, {"max_length": 0}]
 )

@@ -73,12 +73,12 @@ class FakeModel:
     def source_ids(self, sentence, direction):
         return vocabulary().encode(sentence)
 
-    def translate(self, sentences, direction, search):
-        self._models.batches.append(list(sentences))
-        if any("wait" in sentence for sentence in sentences):
+    def answer(self, requests, direction):
+        self._models.batches.append([request.text for request in requests])
+        if any("wait" in request.text for request in requests):
             self._models.held.release()
             assert self._models.open.wait(PATIENCE)
-        beams = (self._models.script(sentence, direction.target)[: search.n_best] for sentence in sentences)
+        beams = (self._models.script(text, direction.target)[: search.n_best] for text, search in requests)
         return [
             [Candidate(text, (), (), -0.1 * rank, True) for rank, text in enumerate(beam, 1)]
             for beam in beams

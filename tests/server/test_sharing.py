@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from nmt_runtime.manifest import Direction
-from nmt_runtime.model import Model
+from nmt_runtime.model import Model, Request
 from nmt_runtime.options import EngineOptions, SearchOptions
 from nmt_runtime.server import lanes
 
@@ -212,7 +212,10 @@ def test_a_shared_batch_gives_what_the_engine_gives_alone(random_model):
     ]
 
     def shared(call):
-        return lanes.LaneModel(model, lane, threading.Event()).translate(call[0], direction, call[1])
+        requests, found = [Request(text, call[1]) for text in call[0]], {}
+        view = lanes.LaneModel(model, lane, threading.Event())
+        view.stream(requests, direction, lambda batch: found.update(batch) or ())
+        return [found[request] for request in requests]
 
     def ids(found):
         return [[candidate.ids for candidate in beam] for beam in found]

@@ -1,53 +1,120 @@
 """Groups sentences of like length into batches, and runs one batch on each core."""
 
 import os
+import queue
 import threading
-from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from typing import TypeVar
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Generic, Protocol, TypeVar
 
 from nmt_runtime.engine.ancestry import padded
 
-Result = TypeVar("Result")
+# Each step reads all the weights, so fuller batches are faster. These two bound a worker's memory.
+MAX_BATCH_TOKENS = 1760
+MAX_BATCH_ROWS = 192
 
-# Larger batches are no faster, and these two bound a worker's memory.
-MAX_BATCH_TOKENS = 640
-MAX_BATCH_ROWS = 256
+
+class Batchable(Protocol):
+    @property
+    def tokens(self) -> int: ...
+
+    @property
+    def lanes(self) -> int: ...
+
+    @property
+    def kind(self) -> Hashable:
+        """Only tasks of one kind can share a batch."""
+
+
+Task = TypeVar("Task", bound=Batchable)
+Result = TypeVar("Result")
 
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def plan_batches(lengths: Sequence[int], lanes: int, workers: int) -> list[list[int]]:
-    """Indices into `lengths`, longest first, so that the workers run out of work together."""
-    # A wider beam holds more state for each token.
-    budget = MAX_BATCH_TOKENS * 4 // max(lanes, 4)
-    if workers > 1:  # a small job still gives each worker something
-        budget = min(budget, -(-sum(map(padded, lengths)) // workers))
-    order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
-    batches, start = [], 0
-    while start < len(order):
-        size = max(1, min(-(-budget // padded(lengths[order[start]])), MAX_BATCH_ROWS // lanes))
-        batches.append(order[start : start + size])
-        start += size
-    return batches
+def batch_size(longest: int, lanes: int) -> int:
+    """The most sentences that a batch may hold."""
+    budget = MAX_BATCH_TOKENS * 5 // (1 + lanes)  # a wider beam holds more state for each token
+    return max(1, min(budget // padded(longest), MAX_BATCH_ROWS // lanes))
+
+
+class Backlog(Generic[Task]):
+    """Hands out the longest tasks first, so that the workers run out of work together."""
+
+    def __init__(self, workers: int) -> None:
+        self._workers = workers
+        self._waiting: dict[Hashable, deque[Task]] = {}
+        self._unfinished_tokens = 0
+        self._lock = threading.Lock()
+
+    def add(self, tasks: Iterable[Task]) -> None:
+        """They go before those that are waiting: a retry is about as long as the batch that comes next."""
+        with self._lock:
+            for task in sorted(tasks, key=lambda task: task.tokens):
+                self._waiting.setdefault(task.kind, deque()).appendleft(task)
+                self._unfinished_tokens += task.tokens
+
+    def take(self) -> list[Task]:
+        """The next batch, which is empty if nothing is waiting."""
+        with self._lock:
+            waiting, batch, longest = next(filter(None, self._waiting.values()), None), list[Task](), 0
+            share = self._unfinished_tokens / self._workers  # a small job still gives each worker something
+            while waiting and share > 0:
+                longest = max(longest, waiting[0].tokens)
+                if len(batch) >= batch_size(longest, waiting[0].lanes):
+                    break
+                batch.append(waiting.popleft())
+                share -= batch[-1].tokens
+            return batch
+
+    def finish(self, batch: Sequence[Task]) -> None:
+        with self._lock:
+            self._unfinished_tokens -= sum(task.tokens for task in batch)
 
 
 def run_batches(
-    batches: Sequence[list[int]], work: Callable[[list[int], threading.Event], Result], workers: int
-) -> Generator[tuple[list[int], Result], None, None]:
-    """Yield each batch with its result as it finishes. The event tells `work` that nobody is waiting."""
-    abandoned = threading.Event()
-    if workers == 1 or len(batches) <= 1:
-        for batch in batches:
-            yield batch, work(batch, abandoned)
-        return
-    pool = ThreadPoolExecutor(workers, thread_name_prefix="nmt-batch")
-    try:
-        futures = {pool.submit(work, batch, abandoned): batch for batch in batches}
-        for future in as_completed(futures):
-            yield futures[future], future.result()
-    finally:
-        abandoned.set()
-        pool.shutdown(cancel_futures=True)
+    tasks: Sequence[Task],
+    work: Callable[[list[Task], threading.Event], Result],
+    on_batch: Callable[[list[Task], Result], Sequence[Task]],
+    workers: int,
+) -> None:
+    """Run the tasks, and those that `on_batch` returns, which is called on this thread as each batch ends.
+
+    The event tells `work` that nobody is waiting any more.
+    """
+    backlog, abandoned = Backlog[Task](workers), threading.Event()
+    finished = queue.SimpleQueue[tuple[list[Task], Result] | BaseException]()
+
+    def run_next() -> bool:
+        if batch := backlog.take():
+            result = work(batch, abandoned)
+            backlog.finish(batch)
+            finished.put((batch, result))
+        return bool(batch)
+
+    def serve() -> None:
+        try:
+            while not abandoned.is_set() and run_next():
+                pass
+        except BaseException as error:  # raised again on the calling thread
+            finished.put(error)
+
+    with ThreadPoolExecutor(workers, thread_name_prefix="nmt-batch") as pool:
+        try:
+            outstanding = 0
+            while outstanding := outstanding + len(tasks):
+                backlog.add(tasks)
+                if workers == 1 or outstanding == len(tasks) == 1:
+                    run_next()
+                else:
+                    for _ in range(min(workers, len(tasks))):
+                        pool.submit(serve)
+                if isinstance(reply := finished.get(), BaseException):
+                    raise reply
+                outstanding -= len(reply[0])
+                tasks = on_batch(*reply)
+        finally:
+            abandoned.set()

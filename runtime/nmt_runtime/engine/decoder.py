@@ -1,6 +1,6 @@
 """The contract that every network answers: `encode` once, then `step` many times."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,8 @@ from nmt_runtime.engine.shortlist import BatchLists, Shortlist
 from nmt_runtime.manifest import Graphs, State
 
 _IMPOSSIBLE = -1e9  # a masked id's log-probability is far below this, even after a row's int8 scale
+_ENCODER_TOKENS = 384  # at once. More would take more memory, and no longer fit the processor's caches
+_ELEMENTS = {"tensor(float)": np.float32, "tensor(uint8)": np.uint8}
 
 
 class Network:
@@ -24,7 +26,8 @@ class Network:
         saturates = graphs.saturation_probe is not None and int8_saturates(folder / graphs.saturation_probe)
         self.encoder = open_session(folder / graphs.encoder, device, avoid_saturation=saturates)
         self.decoder = open_session(folder / graphs.decoder, device, avoid_saturation=saturates)
-        self.decoder_inputs = {value.name for value in self.decoder.get_inputs()}
+        self.decoder_inputs = {value.name: value.type for value in self.decoder.get_inputs()}
+        states = [state for state in states if state.name in self.decoder_inputs]  # some are for int8 alone
         self.constant = [state.name for state in states if state.kind == "constant"]
         self.per_batch = [state.name for state in states if state.kind == "per_batch"]
         self.per_hypothesis = [state.name for state in states if state.kind == "per_hypothesis"]
@@ -41,20 +44,35 @@ class Network:
         tokens = np.zeros((len(sources), padded(int(lengths.max()))), np.int64)
         for row, source in enumerate(sources):
             tokens[row, : len(source)] = source
-        binding = self.encoder.io_binding()
-        binding.bind_cpu_input("tokens", tokens)
-        binding.bind_cpu_input("lengths", lengths)
         lists = BatchLists.choose(self.shortlist, sources, vocabulary_mask) if self.shortlist else None
+        inputs = {"tokens": tokens, "lengths": lengths}
         if lists:
-            binding.bind_cpu_input("pool", lists.pool)
-            binding.bind_cpu_input("listed_ids", lists.ids)
-            binding.bind_cpu_input("listed_mask", lists.mask)
+            inputs |= {"pool": lists.pool, "listed_ids": lists.ids, "listed_mask": lists.mask}
+        if lists or self.memory.device != "cpu" or tokens.size <= _ENCODER_TOKENS:
+            state = self._run_encoder(inputs)
+        else:
+            state = self._encode_in_parts(tokens, lengths)
+        return Decoder(self, state, len(sources), lanes, vocabulary_mask, lists)
+
+    def _encode_in_parts(self, tokens: Ids, lengths: Ids) -> dict[str, NDArray[Any]]:
+        state: dict[str, NDArray[Any]] = {}
+        size = max(1, _ENCODER_TOKENS // tokens.shape[1])
+        for rows in (slice(start, start + size) for start in range(0, len(tokens), size)):
+            for name, part in self._run_encoder({"tokens": tokens[rows], "lengths": lengths[rows]}).items():
+                if name not in state:
+                    state[name] = np.empty((len(tokens), *part.shape[1:]), part.dtype)
+                state[name][rows] = part
+        return state
+
+    def _run_encoder(self, inputs: Mapping[str, NDArray[Any]]) -> dict[str, Any]:
+        binding = self.encoder.io_binding()
+        for name, array in inputs.items():
+            binding.bind_cpu_input(name, array)
         names = self.per_batch + self.constant + self.per_hypothesis
         for name in names:
             binding.bind_output(name, self.memory.device)
         self.encoder.run_with_iobinding(binding)
-        state = dict(zip(names, map(self.memory.adopt, binding.get_outputs()), strict=True))
-        return Decoder(self, state, len(sources), lanes, vocabulary_mask, lists)
+        return dict(zip(names, map(self.memory.adopt, binding.get_outputs()), strict=True))
 
 
 class Decoder:
@@ -86,7 +104,8 @@ class Decoder:
         for name, value in state.items():
             self._set(name, value)
         for name, (heads, size) in network.append_only.items():
-            self._set(name, self._memory.zeros((sentences, heads, self._ancestry.capacity, size)))
+            element = _ELEMENTS[network.decoder_inputs[name]]
+            self._set(name, self._memory.zeros((sentences, heads, self._ancestry.capacity, size), element))
 
     def step(self, tokens: Ids, top_k: int) -> tuple[Scores, Ids]:
         if self._network.append_only:
@@ -144,7 +163,7 @@ class Decoder:
             self._binding.bind_ortvalue_output(f"next.{name}", value)  # the same buffer: written in place
 
     def _bind_arrays(self, **arrays: NDArray[Any]) -> None:
-        for name in self._network.decoder_inputs.intersection(arrays):  # a graph takes only what it needs
+        for name in self._network.decoder_inputs.keys() & arrays:  # a graph takes only what it needs
             self._binding.bind_cpu_input(name, np.ascontiguousarray(arrays[name]))
 
     def _bind_fresh_outputs(self) -> None:

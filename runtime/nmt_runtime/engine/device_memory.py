@@ -1,6 +1,7 @@
 """Decoder state that stays on a GPU, where numpy cannot reach it and small graphs move it instead."""
 
 import numpy as np
+from numpy.typing import DTypeLike
 from onnx import TensorProto, helper
 from onnxruntime import OrtValue
 
@@ -34,8 +35,8 @@ class DeviceMemory:
     def bindable(self, tensor: OrtValue) -> OrtValue:
         return tensor
 
-    def zeros(self, shape: tuple[int, ...]) -> OrtValue:
-        return OrtValue.ortvalue_from_numpy(np.zeros(shape, np.float32), self.device, 0)
+    def zeros(self, shape: tuple[int, ...], element: DTypeLike) -> OrtValue:
+        return OrtValue.ortvalue_from_numpy(np.zeros(shape, element), self.device, 0)
 
     def keep(self, tensor: OrtValue, rows: Ids) -> OrtValue:
         return self.gather(tensor, rows)

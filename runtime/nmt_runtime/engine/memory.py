@@ -1,19 +1,19 @@
 """Where decoder state lives between steps."""
 
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 from onnxruntime import OrtValue
 
 from nmt_runtime.engine.search import Ids
 
 Tensor = TypeVar("Tensor")
-Array = NDArray[np.float32]
+Array = NDArray[Any]
 
 
 class Memory(Protocol[Tensor]):
-    """Operations on the float tensors of one device."""
+    """Operations on the tensors of one device."""
 
     device: str
 
@@ -23,7 +23,7 @@ class Memory(Protocol[Tensor]):
     def bindable(self, tensor: Tensor) -> OrtValue:
         """A tensor as a graph's input or output, without a copy."""
 
-    def zeros(self, shape: tuple[int, ...]) -> Tensor: ...
+    def zeros(self, shape: tuple[int, ...], element: DTypeLike) -> Tensor: ...
 
     def keep(self, tensor: Tensor, rows: Ids) -> Tensor:
         """Rows that either stay in place or come from past the new end. It may overwrite `tensor`."""
@@ -45,8 +45,8 @@ class HostMemory:
     def bindable(self, tensor: Array) -> OrtValue:
         return OrtValue.ortvalue_from_numpy(tensor)
 
-    def zeros(self, shape: tuple[int, ...]) -> Array:
-        return np.zeros(shape, np.float32)
+    def zeros(self, shape: tuple[int, ...], element: DTypeLike) -> Array:
+        return np.zeros(shape, element)
 
     def keep(self, tensor: Array, rows: Ids) -> Array:
         for place, row in enumerate(rows.tolist()):
@@ -59,7 +59,7 @@ class HostMemory:
 
     def grow(self, tensor: Array, capacity: int) -> Array:
         sentences, heads, slots, size = tensor.shape
-        grown = np.empty((sentences, heads, capacity, size), np.float32)
+        grown = np.empty((sentences, heads, capacity, size), tensor.dtype)
         grown[:, :, :slots] = tensor
         grown[:, :, slots:] = 0
         return grown

@@ -17,6 +17,11 @@ Ids = NDArray[np.int64]
 Scores = NDArray[np.float32]
 DEAD = -1
 
+# Pruning drops a hypothesis that is this far behind the best live one, in log-probability, or this far behind
+# a finished one, which may have left words out. Of two that end in as many equal tokens, it drops the worse,
+# since they go on alike.
+LIVE_MARGIN, FINISHED_MARGIN, SHARED_TOKENS = 1.5, 5.0, 3
+
 
 class StepDecoder(Protocol):
     """Starts with one live lane, the first, for each sentence."""
@@ -72,15 +77,20 @@ def beam_search(
     rules: TokenRules,
     options: SearchOptions,
     abandoned: Callable[[], bool] = lambda: False,
+    pruned: Sequence[bool] | bool = False,
 ) -> list[list[Hypothesis]]:
-    """The `n_best` hypotheses of each sentence, best first. No sentence's result depends on another's."""
+    """The `n_best` hypotheses of each sentence, best first. No sentence's result depends on another's.
+
+    `pruned` says which sentences want only their winner, and so drop hypotheses that would hardly ever win.
+    """
     count, width = len(max_lengths), options.beam_size
     if width == 1:
         return _greedy_search(decoder, max_lengths, rules, options, abandoned)
-    limits = np.array(max_lengths)
+    limits, prunes = np.array(max_lengths), np.broadcast_to(pruned, count)
     found: list[list[Hypothesis]] = [[] for _ in range(count)]
     # A sentence goes on while its best live hypothesis outscores the worst of a full beam of finished ones.
     to_beat = np.full(count, -np.inf)
+    best_scores = np.full(count, -np.inf)  # of the finished ones
     active = np.arange(count)
     beams = _first_beams(count, width)
     tokens = np.full(count, rules.start_id)
@@ -97,10 +107,12 @@ def beam_search(
             best = found[active[row]]
             best.append(candidates.hypothesis(row, lane, divisor, finished=True))
             best.sort(key=lambda hypothesis: -hypothesis.score)
+            best_scores[active[row]] = best[0].score
             if len(best) >= width:
                 to_beat[active[row]] = best[width - 1].score
 
-        beams = _survivors(candidates, ended, width)
+        hopeless = prunes[active, None] & _hopeless(candidates, ended, best_scores[active] * divisor)
+        beams = _survivors(candidates, ended | hopeless, width)
         at_limit = limits[active] <= length
         for row, lane in np.argwhere(at_limit[:, None] & np.isfinite(beams.totals)).tolist():
             found[active[row]].append(beams.hypothesis(row, lane, divisor, finished=False))
@@ -172,12 +184,25 @@ def _extend(beams: _Beams, log_probs: Scores, ids: Ids, rules: TokenRules, keep:
     )
 
 
-def _survivors(candidates: _Beams, ended: NDArray[np.bool_], width: int) -> _Beams:
+def _hopeless(
+    candidates: _Beams, ended: NDArray[np.bool_], finished_totals: NDArray[np.float64]
+) -> NDArray[np.bool_]:
+    """`finished_totals` [sentences] is what the best finished hypothesis would total at this length."""
+    leaders = np.where(ended, -np.inf, candidates.totals).max(axis=1)
+    floors = np.maximum(leaders - LIVE_MARGIN, finished_totals - FINISHED_MARGIN)
+    endings = candidates.ids[:, :, -SHARED_TOKENS:]
+    alike = (endings[:, :, None] == endings[:, None]).all(axis=3)  # [sentences, candidates, candidates]
+    follows_a_better = alike.argmax(axis=2) < np.arange(alike.shape[1])
+    hopeless: NDArray[np.bool_] = follows_a_better | (candidates.totals < floors[:, None])
+    return hopeless
+
+
+def _survivors(candidates: _Beams, stopped: NDArray[np.bool_], width: int) -> _Beams:
     """The best candidates that go on, one to a lane."""
-    lanes = np.argsort(ended, axis=1, kind="stable")[:, :width]
+    lanes = np.argsort(stopped, axis=1, kind="stable")[:, :width]
     rows = np.arange(len(lanes))
     beams = candidates.take(rows, lanes)
-    beams.totals[ended[rows[:, None], lanes]] = -np.inf
+    beams.totals[stopped[rows[:, None], lanes]] = -np.inf
     return beams
 
 

@@ -19,8 +19,8 @@ from nmt_runtime.formats.registry import Format
 from nmt_runtime.manifest import checksum
 from nmt_runtime.passage import plain_text
 
-# About a thousand sentences, which the engine needs to fill its batches with ones of like length.
-WINDOW_CHARACTERS = 400_000  # a window ends with a few rounds of retries, whose batches are far from full
+# A few thousand sentences, so that batches hold ones of like length, and the cores seldom wait for the last.
+WINDOW_CHARACTERS = 400_000
 WINDOW_LINES = 3000
 _CHUNK_BYTES = 1 << 15
 _PAUSE = b""  # among chunks: nothing more is waiting, so answer what has come

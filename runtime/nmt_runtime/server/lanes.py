@@ -9,17 +9,16 @@ import threading
 import time
 from bisect import bisect_left
 from collections import deque
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 from itertools import accumulate, islice
 from typing import Any, NamedTuple
 
-from nmt_runtime.engine.batching import MAX_BATCH_ROWS, plan_batches
+from nmt_runtime.engine.batching import MAX_BATCH_ROWS, batch_size
 from nmt_runtime.manifest import Direction
-from nmt_runtime.model import Candidate, Model
-from nmt_runtime.options import SearchOptions
+from nmt_runtime.model import Candidate, Model, OnBatch, Request
 
-OnBatch = Callable[[list[int], list[list[Candidate]]], None]
+_Inbox = queue.SimpleQueue[dict[Request, list[Candidate]] | Exception]
 _LONGEST_GATHERING = 0.05  # seconds
 
 
@@ -29,25 +28,20 @@ class AbandonedError(Exception):
 
 class _Sentence(NamedTuple):
     tokens: int
-    place: int  # in its call
-    text: str
+    request: Request
 
 
 @dataclass(eq=False, slots=True)
 class _Call:
     model: Model
     direction: Direction
-    search: SearchOptions
+    kind: Hashable  # of all its requests
     abandoned: threading.Event
     waiting: deque[_Sentence]  # longest first
-    inbox: queue.SimpleQueue[dict[int, list[Candidate]] | Exception] = field(
-        default_factory=queue.SimpleQueue
-    )
+    inbox: _Inbox
 
     def can_join(self, other: "_Call") -> bool:
-        """`n_best` only says how much of the finished beam is kept, so it need not agree."""
-        same_search = replace(self.search, n_best=1) == replace(other.search, n_best=1)
-        return self.model is other.model and self.direction == other.direction and same_search
+        return self.model is other.model and (self.direction, self.kind) == (other.direction, other.kind)
 
 
 _Batch = list[tuple[_Call, _Sentence]]
@@ -121,8 +115,7 @@ class Lane:
         running = sum(sentence.tokens for each in self._running.values() for _, sentence in each)
         share = (sum(lengths) + running) / len(self._workers)
         fair = bisect_left(list(accumulate(lengths)), share) + 1
-        padded = [max(lengths)] * len(lengths)
-        capacity = len(plan_batches(padded, first.search.beam_size, workers=1)[0])
+        capacity = batch_size(max(lengths), first.waiting[0].request.search.beam_size)
         del batch[min(max(fair, at_least), capacity) :]
         for call, _ in batch:
             call.waiting.popleft()
@@ -144,22 +137,20 @@ class Lane:
 
 
 def _translate(batch: _Batch) -> dict[_Call, Any]:
-    """What to tell each call: its candidates by place, or the failure."""
+    """What to tell each call: its candidates, or the failure."""
     first = batch[0][0]
-    search = replace(first.search, n_best=max(call.search.n_best for call, _ in batch))
-    texts = list(dict.fromkeys(sentence.text for _, sentence in batch))
     try:
-        found = dict(zip(texts, first.model.translate(texts, first.direction, search), strict=True))
+        found = first.model.answer([sentence.request for _, sentence in batch], first.direction)
     except Exception as error:  # the worker must outlive it
         return {call: error for call, _ in batch}
-    replies: dict[_Call, dict[int, list[Candidate]]] = {}
-    for call, sentence in batch:
-        replies.setdefault(call, {})[sentence.place] = found[sentence.text][: call.search.n_best]
+    replies: dict[_Call, dict[Request, list[Candidate]]] = {}
+    for (call, sentence), candidates in zip(batch, found, strict=True):
+        replies.setdefault(call, {})[sentence.request] = candidates
     return replies
 
 
 class LaneModel:
-    """One request's view of a model, whose `translate` goes through a lane."""
+    """One request's view of a model, whose `stream` goes through a lane."""
 
     def __init__(self, model: Model, lane: Lane, abandoned: threading.Event) -> None:
         self._model, self._lane, self._abandoned = model, lane, abandoned
@@ -167,28 +158,23 @@ class LaneModel:
     def __getattr__(self, name: str) -> Any:
         return getattr(self._model, name)
 
-    def translate(
-        self,
-        sentences: Sequence[str],
-        direction: Direction,
-        search: SearchOptions,
-        *,
-        on_batch: OnBatch | None = None,
-    ) -> list[list[Candidate]]:
-        # A sentence that the model refuses fails here, and not in a batch that others share.
-        measured = [
-            _Sentence(len(self._model.source_ids(text, direction)), place, text)
-            for place, text in enumerate(sentences)
-        ]
-        call = _Call(self._model, direction, search, self._abandoned, deque(sorted(measured, reverse=True)))
-        if measured:
-            self._lane.submit(call)
-        found: dict[int, list[Candidate]] = {}
-        while len(found) < len(measured):
-            reply = call.inbox.get()
-            if isinstance(reply, Exception):
-                raise reply
-            found |= reply
-            if on_batch:
-                on_batch(list(reply), list(reply.values()))
-        return [found[place] for place in range(len(measured))]
+    def stream(self, requests: Sequence[Request], direction: Direction, on_batch: OnBatch) -> None:
+        inbox = _Inbox()
+        while requests:
+            # A sentence that the model refuses fails here, and not in a batch that others share.
+            measured = [
+                _Sentence(len(self._model.source_ids(each.text, direction)), each) for each in requests
+            ]
+            kinds: dict[Hashable, deque[_Sentence]] = {}
+            for sentence in sorted(measured, key=lambda sentence: -sentence.tokens):
+                kinds.setdefault(sentence.request.kind, deque()).append(sentence)
+            for kind, waiting in kinds.items():
+                self._lane.submit(_Call(self._model, direction, kind, self._abandoned, waiting, inbox))
+            # Retries are gathered, since each call is a turn at the lane.
+            outstanding, retries = len(requests), list[Request]()
+            while outstanding:
+                if isinstance(reply := inbox.get(), Exception):
+                    raise reply
+                outstanding -= len(reply)
+                retries += on_batch(reply)
+            requests = retries

@@ -14,9 +14,9 @@ from nmt_runtime.text.attempts import LITERAL_PROBLEMS, Attempt, Presenter
 from nmt_runtime.text.casing import capitalised, capitals, is_capitals
 from nmt_runtime.text.checks import Checker
 from nmt_runtime.text.outcome import Alternative, Outcome, joined
-from nmt_runtime.text.rounds import Work, together
 from nmt_runtime.text.sentences import any_cut, clause_cut
 from nmt_runtime.text.slots import ATOM, MARKER, SLOT, SLOTS, Hider, Hints, closing, fill, opening
+from nmt_runtime.text.work import Ask, Work, together
 from nmt_runtime.text.writing import ATTACHING, UNSPACED, WORD, has_prose, own_letter, spoken_length
 
 _QUOTATION = regex.compile(r'["“„«]\s?([^"“”„«»]*\p{L}[^"“”„«»]*?)\s?["”“»]')
@@ -55,7 +55,7 @@ class Ladder:
     def _marked(self, text: str, hints: Hints) -> Work[Outcome]:
         if not MARKER.search(text):
             return (yield from self._unmarked(text, hints))
-        outcome = yield from self._aligned(MarkedSentence(text, self._source), hints)
+        outcome = yield from self._aligned(MarkedSentence(text, self._source), hints, thorough=True)
         return outcome or (yield from self._between_slots(text, hints)).flagged("markup")
 
     def _unmarked(self, text: str, hints: Hints) -> Work[Outcome]:
@@ -72,12 +72,12 @@ class Ladder:
 
     def _unpaired(self, marked: str, hints: Hints) -> Work[Outcome | None]:
         """For pairs of our own, whose place is not worth a flag."""
-        outcome = yield from self._aligned(MarkedSentence(marked, self._source), hints)
+        outcome = yield from self._aligned(MarkedSentence(marked, self._source), hints, thorough=False)
         if outcome is None or not outcome.translated:
             return None
         return replace(outcome, problems=tuple(each for each in outcome.problems if each != "markup"))
 
-    def _aligned(self, sentence: MarkedSentence, hints: Hints) -> Work[Outcome | None]:
+    def _aligned(self, sentence: MarkedSentence, hints: Hints, *, thorough: bool) -> Work[Outcome | None]:
         """None if the translation has no room for the pairs."""
         spans = [span for span in sentence.spans if not sentence.is_whole(span)]
         works = [self._gloss(sentence.words(span), hints) for span in spans]
@@ -88,7 +88,7 @@ class Ladder:
         text, unsure = sentence.mark(outcome.text, glosses)
         doubted = [span for span in unsure if span in glosses]
         more = yield from together(
-            [self._more_glosses(sentence, span, hints, outcome.text) for span in doubted]
+            [self._more_glosses(sentence, span, hints, outcome.text, thorough) for span in doubted]
         )
         for tier in zip(*more, strict=True):
             if unsure:
@@ -102,17 +102,17 @@ class Ladder:
         )
         return replace(outcome, text=text, alternatives=alternatives).flagged(*("markup",) * bool(unsure))
 
-    def _gloss(self, words: str, hints: Hints) -> Work[Outcome]:
+    def _gloss(self, words: str, hints: Hints, *, wide: bool = False) -> Work[Outcome]:
         """Rough translations, unchecked: they are only compared with."""
         attempt = self._presenter.first(words, hints)
         if not has_prose(words) or not self._presenter.fits(attempt.disguise.shown):
             return (yield from self._plain(words, hints))
-        (drafts,) = yield [attempt.disguise.shown]
+        (drafts,) = yield [Ask(attempt.disguise.shown, wide)]
         best, *rest = (Alternative(self._presenter.read(attempt, each.text), each.score) for each in drafts)
         return Outcome(best.text, alternatives=tuple(rest))
 
     def _more_glosses(
-        self, sentence: MarkedSentence, span: Span, hints: Hints, translation: str
+        self, sentence: MarkedSentence, span: Span, hints: Hints, translation: str, wide: bool
     ) -> Work[list[list[str]]]:
         """What the words become alone and in quotes and, less to be trusted, between two stand-ins."""
         start, end = sentence.bounds(span)
@@ -129,7 +129,7 @@ class Ladder:
         ):
             return [[], []]
         alone, quoted, flanked = map(
-            _texts, (yield from together([self._gloss(way, hider.hints) for way in ways]))
+            _texts, (yield from together([self._gloss(way, hider.hints, wide=wide) for way in ways]))
         )
         tiers, longest = [], 2 * spoken_length(text[start:end], self._source) + 8
         for splits in (
@@ -141,26 +141,23 @@ class Ladder:
             tiers.append([words for words in glosses if spoken_length(words, self._target) <= longest])
         return [alone + tiers[0], tiers[1]]
 
-    def _plain(self, text: str, hints: Hints, *, problem: str | None = None) -> Work[Outcome]:
-        """`problem` is what went wrong with the sentence of which this is a piece."""
+    def _plain(self, text: str, hints: Hints) -> Work[Outcome]:
         presenter = self._presenter
         if not has_prose(text):
             return Outcome(text, translated=False)
         first = presenter.first(text, hints)
         if not presenter.fits(first.disguise.shown):
             cut = clause_cut(text)
-            return (yield from self._halves(text, hints, cut or any_cut(text), problem)).flagged(
+            return (yield from self._halves(text, hints, cut or any_cut(text))).flagged(
                 *("split",) * (not cut)
             )
         checker = presenter.checker(text)
-        if problem is not None:
-            outcome = yield from self._try(text, [first, *presenter.others(text, hints, problem)], checker)
-        elif not (outcome := (yield from self._try(text, [first], checker))).translated:
-            outcome = yield from self._retry(outcome, hints, checker)
+        if not (outcome := (yield from self._try(text, [first], checker, wide=False))).translated:
+            outcome = yield from self._retry(outcome, first, hints, checker)
         return outcome if outcome.translated else (yield from self._in_pieces(outcome, hints))
 
-    def _retry(self, failed: Outcome, hints: Hints, checker: Checker) -> Work[Outcome]:
-        """One way mends most sentences, so it has a round to itself."""
+    def _retry(self, failed: Outcome, first: Attempt, hints: Hints, checker: Checker) -> Work[Outcome]:
+        """The best output of each way in turn, since one mends most sentences, and then their whole beams."""
         text, problem = failed.text, failed.problems[0]
         if (
             problem == "copied"
@@ -169,14 +166,15 @@ class Ladder:
         ):
             return unquoted
         ways = self._presenter.others(text, hints, problem)
-        for attempts in filter(None, (ways[:1], ways[1:])):
-            if (outcome := (yield from self._try(text, attempts, checker))).translated:
+        tries = [([way], way.disguise.shown == first.disguise.shown) for way in ways]
+        for attempts, wide in (*tries, (ways, True)):
+            if (outcome := (yield from self._try(text, attempts, checker, wide=wide))).translated:
                 return outcome
         return failed
 
-    def _try(self, text: str, attempts: Sequence[Attempt], checker: Checker) -> Work[Outcome]:
+    def _try(self, text: str, attempts: Sequence[Attempt], checker: Checker, *, wide: bool) -> Work[Outcome]:
         """The first draft that passes every check, or else the source with the best draft's problem."""
-        answers = yield [attempt.disguise.shown for attempt in attempts]
+        answers = yield [Ask(attempt.disguise.shown, wide) for attempt in attempts]
         problems = []
         for attempt, drafts in zip(attempts, answers, strict=True):
             passed: dict[str, float] = {}
@@ -201,31 +199,31 @@ class Ladder:
     def _in_pieces(self, failed: Outcome, hints: Hints) -> Work[Outcome]:
         text, problem = failed.text, failed.problems[0]
         if cut := clause_cut(text):
-            return (yield from self._halves(text, hints, cut, problem))
+            return (yield from self._halves(text, hints, cut))
         if spoken_length(text, self._source) > 2 * _SHORTEST_HALVED:
-            return (yield from self._halves(text, hints, any_cut(text), problem)).flagged(problem)
+            return (yield from self._halves(text, hints, any_cut(text))).flagged(problem)
         hider = Hider(text, hints)
         hidden = self._presenter.hide_literals(text, hider) if problem in LITERAL_PROBLEMS else text
         if not ATOM.search(hidden):
             return failed
-        outcome = yield from self._between_slots(hidden, hints, problem)
+        outcome = yield from self._between_slots(hidden, hints)
         return outcome.edited(lambda text: fill(text, hider.contents)).flagged(problem)
 
-    def _halves(self, text: str, hints: Hints, cut: tuple[int, int], problem: str | None) -> Work[Outcome]:
+    def _halves(self, text: str, hints: Hints, cut: tuple[int, int]) -> Work[Outcome]:
         end = _CLAUSE_END.match(text, 0, cut[0]).start()
         between = text[end : cut[1]]
         if self._source in ATTACHING and self._target not in UNSPACED:
             between = between.translate(str.maketrans("，、；：", ",,;:")).rstrip() + " "
-        works = [self._plain(piece, hints, problem=problem) for piece in (text[:end], text[cut[1] :])]
+        works = [self._plain(piece, hints) for piece in (text[:end], text[cut[1] :])]
         left, right = yield from together(works)
         if not regex.search(r"[.!?:]", text[max(end - 2, 0) : cut[1]]) and not text[cut[1] :][:1].isupper():
             right = right.edited(self._continuing)
         return joined([left, Outcome(between, translated=False), right])
 
-    def _between_slots(self, text: str, hints: Hints, problem: str | None = None) -> Work[Outcome]:
+    def _between_slots(self, text: str, hints: Hints) -> Work[Outcome]:
         """Translate each stretch of prose alone. The grammar suffers, but no slot can be lost."""
         pieces = _BETWEEN_SLOTS.split(text)
-        found = yield from together([self._plain(piece, hints, problem=problem) for piece in pieces[::2]])
+        found = yield from together([self._plain(piece, hints) for piece in pieces[::2]])
         outcomes = [found[0]]
         for between, outcome in zip(pieces[1::2], found[1:], strict=True):
             if self._source in ATTACHING and self._target not in UNSPACED and SLOT.match(between[-1]):

@@ -1,0 +1,78 @@
+"""The end of a decoder: the best ids of each row, with their log-probabilities, best first.
+
+TopK is slow, so a row is dealt into blocks, and only the blocks with the highest peaks are sorted. They must
+hold the answer. A block's ids lie far apart, which keeps the commonest pieces out of each other's.
+"""
+
+import numpy as np
+
+from nmt_export.graph import FLOAT, INT64, Graph, Operand
+from nmt_export.graph_layers import HIDDEN, ZERO, Layers
+from nmt_export.quantization import SCALE_SUFFIX
+
+_BLOCK = 32
+_LARGE_VOCABULARY = 8192
+
+
+def predict(layers: Layers, table: str, x: str, vocabulary_size: int) -> None:
+    graph, op = layers.graph, layers.graph.op
+    mask = graph.input("vocabulary_mask", FLOAT, [vocabulary_size])
+    if layers.precision == "int8" and vocabulary_size >= _LARGE_VOCABULARY:
+        _predict_from_peaks(layers, table, x, mask, vocabulary_size)
+        return
+    if "output.bias" in graph.stored:
+        mask = op("Add", mask, graph.weight("output.bias"))
+    best_tokens(graph, op("Add", layers.product(table, x), mask), vocabulary_size)
+
+
+def best_tokens(graph: Graph, logits: str, vocabulary_size: int) -> None:
+    """With an exact softmax."""
+    top_k = graph.input("top_k", INT64, [1])
+    log_probs = _filled(graph, graph.op("LogSoftmax", logits), vocabulary_size, float("-inf"), axis=1)
+    _, _, members, ids = _best_blocks(graph, log_probs, top_k, vocabulary_size)
+    _publish(graph, members, ids, graph.op("Min", top_k, vocabulary_size))
+
+
+def _predict_from_peaks(layers: Layers, table: str, x: str, mask: str, size: int) -> None:
+    """The ids and their order are exact, but the softmax sums only the best blocks and the others' peaks.
+
+    That is nearly all of the probability, and the logits are then read once instead of five times.
+    """
+    graph, op = layers.graph, layers.graph.op
+    top_k = graph.input("top_k", INT64, [1])
+    values, row_scales = layers.quantize_rows(x)
+    matrix = op("Transpose", _filled(graph, graph.weight(table), size, np.array(0, np.int8)))
+    scales = _filled(graph, graph.weight(table + SCALE_SUFFIX), size, 1.0)
+    # A row's scale does not change its order, so it waits for the few logits that are kept.
+    operands = (values, matrix, 1.0, scales, ZERO, "", _filled(graph, mask, size, HIDDEN))
+    logits = graph.integer_product(*operands)  # [rows, vocabulary]
+    if biased := "output.bias" in graph.stored:
+        logits = op(
+            "Add", op("Mul", logits, row_scales), _filled(graph, graph.weight("output.bias"), size, 0.0)
+        )
+    peaks, chosen, members, ids = _best_blocks(graph, logits, top_k, size)
+    others = op("ScatterElements", peaks, chosen, op("Expand", HIDDEN, op("Shape", chosen)), axis=1)
+    kept = op("Concat", members, others, axis=1)
+    log_probs = op("LogSoftmax", kept if biased else op("Mul", kept, row_scales))
+    _publish(graph, op("Slice", log_probs, [0], op("Shape", ids, start=1), [1]), ids, op("Min", top_k, size))
+
+
+def _filled(graph: Graph, x: str, size: int, value: Operand, axis: int = 0) -> str:
+    """With its vocabulary axis padded to whole blocks."""
+    return graph.op("Pad", x, [0, -size % _BLOCK], value, [axis]) if size % _BLOCK else x
+
+
+def _best_blocks(graph: Graph, scores: str, top_k: str, size: int) -> tuple[str, str, str, str]:
+    """Peaks [rows, blocks], the best blocks [rows, k], and their scores and ids [rows, k * block]."""
+    op, blocks = graph.op, -(-size // _BLOCK)
+    peaks = op("ReduceMax", op("Reshape", scores, [-1, _BLOCK, blocks]), [1], keepdims=0)
+    _, chosen = graph.op_many("TopK", 2, peaks, op("Min", top_k, blocks))
+    ids = op("Flatten", op("Add", op("Unsqueeze", chosen, [2]), np.arange(_BLOCK) * blocks))
+    return peaks, chosen, op("GatherElements", scores, ids, axis=1), ids
+
+
+def _publish(graph: Graph, log_probs: str, ids: str, count: str) -> None:
+    best, places = graph.op_many("TopK", 2, log_probs, count)
+    best_ids = graph.op("GatherElements", ids, places, axis=1)
+    graph.output("log_probs", best, FLOAT, ["rows", "best"])
+    graph.output("ids", best_ids, INT64, ["rows", "best"])

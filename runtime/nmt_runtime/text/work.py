@@ -1,0 +1,157 @@
+"""Runs many sentences' tries and retries side by side, so that a model always gets full batches.
+
+The work on a sentence is a generator, which yields inputs for the model and is sent their answers. It goes
+on as soon as they have come, so its retries ride in the batches of other sentences' first tries.
+"""
+
+import hashlib
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Generic, NamedTuple, TypeVar
+
+import msgspec
+
+from nmt_runtime.manifest import Direction
+from nmt_runtime.model import Candidate, Model, Request
+from nmt_runtime.options import SearchOptions
+from nmt_runtime.text import invention
+from nmt_runtime.text.memo import Memo
+
+RETRY_BEAM = 4
+_FIRST_TRIES_SHARE = 0.97  # of a progress bar
+_SUSPECTS_AT_ONCE = 48  # enough to fill a batch, and few enough to lose little if the job is killed
+_REQUESTS_FOR_A_SUSPECT = (
+    8  # with fewer left, suspects are examined, while their retries can still ride along
+)
+
+
+class Ask(NamedTuple):
+    text: str
+    wide: bool = False  # for the whole of an unpruned beam
+
+
+class Draft(NamedTuple):
+    text: str
+    score: float
+    finished: bool
+    invented: bool
+
+    @property
+    def fault(self) -> str | None:
+        """The kind of problem that shows without reading the text."""
+        return "unfinished" if not self.finished else "invented" if self.invented else None
+
+
+Result = TypeVar("Result")
+Answer = list[Draft]  # best first
+Work = Generator[list[Ask], list[Answer], Result]
+
+
+def together(works: Sequence[Work[Result]]) -> Work[list[Result]]:
+    """Advance all the works in step."""
+    results: dict[int, Result] = {}
+    answers: dict[int, list[Answer] | None] = dict.fromkeys(range(len(works)))
+    while True:
+        inputs = {}
+        for index, answer in answers.items():
+            try:
+                inputs[index] = next(works[index]) if answer is None else works[index].send(answer)
+            except StopIteration as stop:
+                results[index] = stop.value
+        if not inputs:
+            return [results[index] for index in range(len(works))]
+        received = iter((yield [ask for asks in inputs.values() for ask in asks]))
+        answers = {index: list(islice(received, len(asks))) for index, asks in inputs.items()}
+
+
+class Runner(Generic[Result]):
+    """Finishes some works with one model."""
+
+    def __init__(
+        self,
+        model: Model,
+        direction: Direction,
+        search: SearchOptions,
+        memo: Memo | None,
+        on_progress: Callable[[float], None],
+    ) -> None:
+        """Progress goes from 0 to 1."""
+        self._model, self._direction, self._memo, self._on_progress = model, direction, memo, on_progress
+        width = max(search.beam_size, RETRY_BEAM)
+        self._search, self._wide = search, replace(search, beam_size=width, n_best=width)
+        setting = (model.manifest.checksums, model.manifest.decoding, model.precision, direction)
+        self._salts = {
+            each: hashlib.sha256(repr((*setting, each)).encode()).digest() for each in (search, self._wide)
+        }
+        self._answers: dict[Request, Answer] = {}
+        self._suspects: dict[Request, list[Candidate]] = {}  # answered, but perhaps invented
+        self._waiting: dict[Request, list[Work[Result]]] = {}  # who needs each unanswered request
+        self._needs: dict[Work[Result], list[Request]] = {}
+        self._results: dict[Work[Result], Result] = {}
+        self._first_tries: set[Request] = set()
+        self._done = self._total = 0  # characters of first tries
+
+    def finish(self, works: Sequence[Work[Result]]) -> list[Result]:
+        requests = [request for work in works for request in self._advance(work)]
+        self._first_tries = {*requests, *self._answers}
+        self._done = sum(len(request.text) for request in self._answers)
+        self._total = sum(len(request.text) for request in self._first_tries)
+        if requests:
+            self._model.stream(requests, self._direction, self._take)
+        self._on_progress(1.0)
+        return [self._results[work] for work in works]
+
+    def _advance(self, work: Work[Result]) -> list[Request]:
+        """Run the work until it must wait, and return what nobody has requested yet."""
+        while not (missing := [each for each in self._needs.get(work, ()) if not self._recall(each)]):
+            needs = self._needs.pop(work, None)
+            try:
+                asks = next(work) if needs is None else work.send([self._answers[each] for each in needs])
+            except StopIteration as stop:
+                self._results[work] = stop.value
+                return []
+            self._needs[work] = [Request(ask.text, self._wide if ask.wide else self._search) for ask in asks]
+        new = [request for request in dict.fromkeys(missing) if request not in self._waiting]
+        self._waiting.update((request, []) for request in new)
+        self._waiting[missing[0]].append(work)  # it looks at the others when this one comes
+        return new
+
+    def _recall(self, request: Request) -> bool:
+        is_new = request not in self._answers and request not in self._waiting
+        if is_new and self._memo is not None and (line := self._memo.get(self._key(request))):
+            self._answers[request] = msgspec.json.decode(line, type=Answer)
+        return request in self._answers
+
+    def _take(self, batch: Mapping[Request, list[Candidate]]) -> list[Request]:
+        suspects = self._suspects
+        suspects.update((each, beam) for each, beam in batch.items() if any(map(invention.is_suspect, beam)))
+        beams = {request: beam for request, beam in batch.items() if request not in suspects}
+        running = len(self._waiting) - len(beams) - len(suspects)
+        if len(suspects) >= min(_SUSPECTS_AT_ONCE, running / _REQUESTS_FOR_A_SUSPECT):
+            beams, self._suspects = beams | suspects, {}
+        candidates = [each for beam in beams.values() for each in beam]
+        invented = invention.find(candidates, self._model, self._direction)
+        answers = {request: list(_drafts(beam, invented)) for request, beam in beams.items()}
+        self._answers |= answers
+        if self._memo is not None:
+            self._memo.update(
+                {self._key(each): msgspec.json.encode(answers[each]).decode() for each in answers}
+            )
+        self._done += sum(len(request.text) for request in answers if request in self._first_tries)
+        self._on_progress(_FIRST_TRIES_SHARE * self._done / max(self._total, 1))
+        woken = [work for request in answers for work in self._waiting.pop(request)]
+        return [request for work in woken for request in self._advance(work)]
+
+    def _key(self, request: Request) -> str:
+        return hashlib.blake2b(
+            request.text.encode(), digest_size=16, key=self._salts[request.search]
+        ).hexdigest()
+
+
+def _drafts(beam: Sequence[Candidate], invented: set[Candidate]) -> Iterator[Draft]:
+    """What a model ranks below an invention is usually a variation on it."""
+    astray = False
+    for each in beam:
+        astray = astray or each in invented
+        yield Draft(each.text, each.score, each.finished, astray)
