@@ -117,8 +117,7 @@ class SourceAttention:
         weights = op(
             "QuantizeLinear", op("Softmax", op("Add", scores, bias)), _WEIGHT_STEP, output_dtype=UINT8
         )
-        operands = (weights, values, _WEIGHT_STEP, scales[1], "", ZERO)
-        return heads.to_rows(graph.integer_product(*operands))
+        return heads.to_rows(graph.integer_product(weights, values, _WEIGHT_STEP, scales[1], "", ZERO))
 
     def _quantize_columns(self, grid: str) -> tuple[str, str]:
         op = self._graph.op

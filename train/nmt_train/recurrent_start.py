@@ -21,6 +21,8 @@ from nmt_train.starts import VOCABULARY_SAMPLE, Start, fitting_size, initial_wei
 
 EMBEDDING_SPREAD = 0.3
 MAX_TARGET_TOKENS = 512
+_CANDIDATE = 2  # its place among the gates, in a GRU and an LSTM alike
+_SHARPNESS = 3
 
 
 def from_scratch(recipe: Recipe, settings: RecurrentSettings, sets: Sequence[PairSet]) -> Start:
@@ -91,13 +93,24 @@ def _fresh_weights(network: Recurrent, generator: np.random.Generator) -> Weight
             weight *= EMBEDDING_SPREAD / weight.std()
         elif ".bias_hh" in name:
             weight.reshape(network.gates, -1)[1] = 1  # the gate that keeps the old state begins open
-        elif name.startswith("encoder.rnn.bias_ih_l0") and not network.embedding_width:
-            weight[:] = _thresholds(weights[name.replace("bias", "weight")], network, generator)
+    if not network.embedding_width:
+        for offset, name in enumerate(
+            name for name in weights if name.startswith("encoder.rnn.weight_ih_l0")
+        ):
+            _read_ids(weights[name], weights[name.replace("weight", "bias")], network, offset)
     return weights
 
 
-def _thresholds(
-    slopes: NDArray[np.float32], network: Recurrent, generator: np.random.Generator
-) -> NDArray[np.float64]:
-    """Biases that make each unit switch at an id of its own. With none, all ids past ten look the same."""
-    return -slopes[:, 0] * generator.uniform(0, network.source_vocabulary_size, len(slopes))
+def _read_ids(
+    slopes: NDArray[np.float32], biases: NDArray[np.float32], network: Recurrent, offset: int
+) -> None:
+    """Make each unit's candidate switch sharply at an id of its own, and keep the gates from saturating.
+
+    With the usual start, all ids past ten look the same. The second direction switches between the first's ids.
+    """
+    slopes, biases = slopes.reshape(network.gates, -1), biases.reshape(network.gates, -1)  # views
+    size, units = network.source_vocabulary_size, slopes.shape[1]
+    signs = np.sign(slopes)
+    slopes[:] = signs * _SHARPNESS**2 / size
+    slopes[_CANDIDATE] = signs[_CANDIDATE] * _SHARPNESS
+    biases[:] = -slopes * (np.arange(units) + offset / 2) * size / units

@@ -45,7 +45,7 @@ class Network:
         for row, source in enumerate(sources):
             tokens[row, : len(source)] = source
         lists = BatchLists.choose(self.shortlist, sources, vocabulary_mask) if self.shortlist else None
-        inputs = {"tokens": tokens, "lengths": lengths}
+        inputs: dict[str, NDArray[Any]] = {"tokens": tokens, "lengths": lengths}
         if lists:
             inputs |= {"pool": lists.pool, "listed_ids": lists.ids, "listed_mask": lists.mask}
         if lists or self.memory.device != "cpu" or tokens.size <= _ENCODER_TOKENS:
