@@ -36,12 +36,11 @@ from nmt_train.run_folder import METRICS_NAME
 
 ROOT = Path(__file__).resolve().parent.parent
 CPU = World(torch.device("cpu"), bfloat16=False)
-TRIPLES = 3
 
 
 @torch.no_grad()
-def accuracies(model: Checkpoint, pairs: PairSet) -> dict[str, float]:
-    """Teacher-forced, in percent, over a grid as wide as the longest reference.
+def accuracies(model: Checkpoint, pairs: PairSet, trained_on: Sequence[str]) -> dict[str, float]:
+    """Teacher-forced, in percent, over a grid as wide as the longest target, as Keras pads a corpus.
 
     A network is taught one end token and no padding, so it counts as writing padding from its first end token
     at or after the reference's. Until then it is wrong.
@@ -49,7 +48,9 @@ def accuracies(model: Checkpoint, pairs: PairSet) -> dict[str, float]:
     network, encode = build_network(model, TrainingSettings(), CPU).eval(), Encoder(model)
     examples = [encode(*pair, pairs.direction) for pair in zip(pairs.sources, pairs.targets, strict=True)]
     examples = [each for each in examples if longest_side(each) <= encode.limit]
-    end, width = model.target_vocabulary.end_id, max(len(each.target) - 2 for each in examples)
+    longest = max(len(model.target_vocabulary.encode(text)) for text in trained_on)
+    width = max(*(len(each.target) - 2 for each in examples), min(longest, encode.limit - 1))
+    end = model.target_vocabulary.end_id
     words = right_words = right_padding = 0
     for batch in (collate(each, CPU.device) for each in group(examples, 2000)):
         previous, labels = (
@@ -89,8 +90,7 @@ def decoded(model: Model, pairs: PairSet, beam: int) -> dict[str, object]:
     )
     speed = len(fitting) / (time.perf_counter() - started)
     outputs = [found[text][0].text if text in found else "" for text in pairs.sources]
-    triples = list(zip(pairs.sources, pairs.targets, outputs, strict=True))[:TRIPLES]
-    return {**scores(outputs, pairs), "sentences_a_second": speed, "first_triples": triples}
+    return {**scores(outputs, pairs), "sentences_a_second": speed}
 
 
 def rival(name: str, recipe: Recipe, data: Path, pairs: PairSet) -> dict[str, float]:
@@ -105,10 +105,11 @@ def rival(name: str, recipe: Recipe, data: Path, pairs: PairSet) -> dict[str, fl
 
 def measure(recipe: Recipe, data: Path, folder: Path, against: Sequence[str]) -> dict[str, object]:
     checkpoint, model, dataset = read_model_folder(folder), Model(folder), load_dataset(recipe, data)
+    trained_on = [text for corpus in dataset.corpora for each in corpus.facing() for text in each.targets]
     tests = {
         pairs.label: {
             "sentences": len(pairs.sources),
-            **accuracies(checkpoint, pairs),
+            **accuracies(checkpoint, pairs, trained_on),
             "greedy": decoded(model, pairs, 1),
             "beam_4": decoded(model, pairs, 4),
         }

@@ -6,7 +6,7 @@ in two engines that share no code with ours.
     python benchmarks/firefox_agreement.py TRAIN.tsv[.gz] DEV.tsv WORK_DIR \\
         DIR/node_modules/@browsermt/bergamot-translator
 
-Both files hold English and German columns. Training takes about four minutes of one core; a second run finds
+Both files hold English and German columns. Training takes about ten minutes of one core; a second run finds
 it done in WORK_DIR. The engines are Bergamot, which is Marian itself, and fxtranslate. The exit status is 1
 unless, against each, 90% of outputs are identical and chrF is within 0.5.
 """
@@ -38,7 +38,7 @@ import firefox_witness
 import marian_writer
 
 MOST_WORDS, DEV_SENTENCES, VOCABULARY_SIZE = 7, 200, 3072
-DISTILLED_PAIRS = 15_000
+DISTILLED_PAIRS = 50_000
 
 
 def short_pairs(path: Path) -> list[tuple[str, str]]:
@@ -71,7 +71,7 @@ def compare(label: str, here: list[str], there: list[str], references: list[str]
 @click.argument("dev_file", type=click.Path(exists=True, path_type=Path))
 @click.argument("work", type=click.Path(path_type=Path))
 @click.argument("package", type=click.Path(exists=True, path_type=Path))
-@click.option("--steps", default=900, show_default=True)
+@click.option("--steps", default=3000, show_default=True)
 def main(train_file: Path, dev_file: Path, work: Path, package: Path, steps: int) -> None:
     torch.set_num_threads(1)
     pairs = short_pairs(train_file)

@@ -20,7 +20,7 @@ from nmt_runtime.manifest import Direction, read_manifest, verify_files
 from nmt_runtime.options import EngineOptions, SearchOptions
 from nmt_runtime.vocabulary import Vocabulary
 
-# In source tokens. A short sentence costs little to search in full, and one wrong word may be all its meaning.
+# In source tokens. A short sentence costs little to search in full, and one word may be all its meaning.
 _LONGEST_UNPRUNED = 12
 
 

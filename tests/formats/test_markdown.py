@@ -15,6 +15,7 @@ DEFINITIONS = "\n\n[ref]: /target\n"
     ("source", "expected"),
     [
         ("---\ntitle: Keep me\n---\nGo on\n", "---\ntitle: Keep me\n---\nGO ON\n"),
+        ("---\rtitle: Keep me\r---\rGo on\r", "---\rtitle: Keep me\r---\rGO ON\r"),
         ('+++\r\ntitle = "keep"\r\n+++\r\nGo on', '+++\r\ntitle = "keep"\r\n+++\r\nGO ON'),
         ("a\n\n---\nA title\n---\n", "A\n\n---\nA TITLE\n---\n"),
         ("```\nkeep\n```\n\n    keep\n\ngo `keep` $x_a$", "```\nkeep\n```\n\n    keep\n\nGO `keep` $x_a$"),

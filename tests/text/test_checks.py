@@ -96,6 +96,8 @@ def test_the_marks_between_the_right_digits_are_mended(source, output, mended):
             "copied",
         ),
         ("en-hi", "water", "water", "copied"),
+        ("en-ko", "We drank some cold water there.", "우리는 거기서 cold water 마셨다.", "copied"),
+        ("en-ko", "We have no wifi at home today.", "오늘 우리 집에는 wifi 없어요.", None),
         ("en-de", "Anna in Berlin", "Anna in Berlin", None),
         ("en-de", "hotel", "hotel", None),
         ("en-de", "It is a yak.", "Es ist ein ⁇ak.", "unknown"),

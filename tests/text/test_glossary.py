@@ -18,6 +18,7 @@ def read(tmp_path, content, encoding="utf-8", languages=("en", "de")):
     "content",
     [
         'key ring,Schlüsselbund\n"Acme, Inc."\ntray,Fach\n',
+        '```csv\nkey ring,Schlüsselbund\n"Acme, Inc."\ntray,Fach\n```\n',
         "key ring\tSchlüsselbund\r\nAcme, Inc.\t\r\n\r\ntray\tFach",
         "sep=;\nSource;Target\n key  ring ; Schlüsselbund ;\nAcme, Inc.;;\n;;\ntray;Fach;\n",
         'Our terms,,\nGerman,Note,en-GB\nSchlüsselbund,,key ring\n,a name,"Acme, Inc."\nFach,,tray\n',

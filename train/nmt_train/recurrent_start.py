@@ -106,7 +106,7 @@ def _read_ids(
 ) -> None:
     """Make each unit's candidate switch sharply at an id of its own, and keep the gates from saturating.
 
-    With the usual start, all ids past ten look the same. The second direction switches between the first's ids.
+    With the usual start, all ids past ten look the same. `offset` sets the two directions apart.
     """
     slopes, biases = slopes.reshape(network.gates, -1), biases.reshape(network.gates, -1)  # views
     size, units = network.source_vocabulary_size, slopes.shape[1]

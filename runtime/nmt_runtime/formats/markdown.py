@@ -9,7 +9,14 @@ from urllib.parse import unquote
 from nmt_runtime.formats import markdown_inline as inline
 from nmt_runtime.formats.document import Document, ReadOptions
 from nmt_runtime.formats.encoding import decode
-from nmt_runtime.formats.markdown_events import EMPHASIS_TAGS, Event, markup_of, normal_label, parse_markdown
+from nmt_runtime.formats.markdown_events import (
+    EMPHASIS_TAGS,
+    Event,
+    markup_of,
+    normal_label,
+    parse_markdown,
+    with_line_feeds,
+)
 from nmt_runtime.formats.markdown_html import EmbeddedHtml
 from nmt_runtime.formats.splice import Prose, Source, text_document
 from nmt_runtime.formats.tagged_text import ENTITY, TEMPLATE_FIELD, TEMPLATE_STATEMENT
@@ -71,7 +78,7 @@ class _Reader:
         parents: list[Event] = []
         content: list[Event] = []
         previous_start = 0
-        front_matter = _FRONT_MATTER.match(self._text)
+        front_matter = _FRONT_MATTER.match(with_line_feeds(self._text))
         for event in parse_markdown(self._text, front_matter.end() if front_matter else 0):
             if event.name in _INLINE or event.name == "Html":
                 content.append(event)

@@ -34,8 +34,13 @@ class Event(NamedTuple):
     end: int
 
 
+def with_line_feeds(text: str) -> str:
+    """Old Mac line ends become line feeds, and every offset stays."""
+    return re.sub(r"\r(?!\n)", "\n", text)
+
+
 def parse_markdown(text: str, start: int = 0) -> Iterator[Event]:
-    body = re.sub(r"\r(?!\n)", "\n", text[start:])  # the parser misreads code blocks with old Mac line ends
+    body = with_line_feeds(text[start:])  # the parser misreads code blocks with old Mac line ends
     offset = character_offsets(body.encode())
     depth = 0
     for event, place in pyromark.events_with_range(body, options=_OPTIONS):

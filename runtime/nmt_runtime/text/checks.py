@@ -84,6 +84,11 @@ class Checker:
         if len(ours) > 1 and len(kept) >= 0.8 * len(set(ours)) and len(copies) >= 0.8 * len(ordinary):
             return len(copies) > 1 or len(copies.pop()) > 3
         # Part of the sentence. Words that the model does not know may be a title in a third language.
+        stray = {
+            word for word in copies if self._is_known(word) and not own_letter(self._target).search(word)
+        }
+        if any(map(stray.issuperset, set(pairwise(ours)).intersection(pairwise(theirs)))):
+            return True  # in another script, two words are no coincidence
         shared = _runs_of_four(ours) & _runs_of_four(theirs) if len(copies) > 2 else set()
         return any(sum(map(self._is_known, copies.intersection(run))) > 2 for run in shared)
 

@@ -140,7 +140,7 @@ def _rows(text: str) -> list[Row]:
     ):
         raise InputError(f"a quotation mark before line {broken} is never closed")
     tidy = ((line, [_tidy(cell) for cell in cells]) for line, cells in rows)
-    return [(line, cells) for line, cells in tidy if any(cells) and not cells[0].startswith("# ")]
+    return [(line, cells) for line, cells in tidy if any(cells) and not cells[0].startswith(("# ", "```"))]
 
 
 def _heading_language(cell: str) -> str | None:
