@@ -1,8 +1,9 @@
 """Runs a whole process and measures it. Linux and macOS only."""
 
-import os
+import resource
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,11 +20,22 @@ class Cost:
 
 
 def measure(command: Sequence[str | Path], stdout: IO[bytes] | None = None) -> Cost:
+    """A child's peak memory starts at its parent's, so a small process of this file stands between."""
+    with tempfile.NamedTemporaryFile("r") as report:
+        if status := subprocess.run(
+            [sys.executable, __file__, report.name, *command], stdout=stdout
+        ).returncode:
+            sys.exit(f"failed with status {status}: {' '.join(map(str, command))}")
+        return Cost(*map(float, report.read().split()))
+
+
+def _watch(report: str, *command: str) -> int:
     started = time.perf_counter()
-    process = subprocess.Popen(command, stdout=stdout)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        sys.exit(f"failed with status {process.returncode}: {' '.join(map(str, command))}")
-    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Cost(time.perf_counter() - started, peak_bytes / 1e6)
+    status = subprocess.run(command).returncode
+    seconds, peak = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+    Path(report).write_text(f"{seconds} {peak * (1 if sys.platform == 'darwin' else 1024) / 1e6}")
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(_watch(*sys.argv[1:]))

@@ -176,15 +176,15 @@ def test_a_folder_is_installed_and_a_pack_carries_its_shortlist(student, models)
 
 
 def test_a_model_searches_as_it_was_made_to_unless_asked(mozilla, student, put, monkeypatch, capsys):
-    def spy(model, sentences, direction, search, **options):
-        beams.append(search.beam_size)
-        return translate(model, sentences, direction, search, **options)
+    def spy(model, requests, *others):
+        beams.append(requests[0].search.beam_size)
+        return stream(model, requests, *others)
 
     mozilla.publish("en-de", student)
     assert exit_status(export, [NAME, "out"]) == 0 and read_manifest(Path("out")).decoding.beam_size == 1
     Path("in.txt").write_text(KNOWN[0][0])
-    beams, translate = [], Model.translate
-    monkeypatch.setattr(Model, "translate", spy)
+    beams, stream = [], Model.stream
+    monkeypatch.setattr(Model, "stream", spy)
     command = ["translate", "in.txt", "--from", "en", "--to", "de", "--model", "out"]
     assert exit_status(cli, command) == exit_status(cli, [*command, "--beam", "3"]) == 0
     Translator.load("en", "de", model="out", search=SearchOptions(beam_size=2)).translate(KNOWN[0][0])

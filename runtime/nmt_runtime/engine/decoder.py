@@ -48,7 +48,7 @@ class Network:
         inputs: dict[str, NDArray[Any]] = {"tokens": tokens, "lengths": lengths}
         if lists:
             inputs |= {"pool": lists.pool, "listed_ids": lists.ids, "listed_mask": lists.mask}
-        if lists or self.memory.device != "cpu" or tokens.size <= _ENCODER_TOKENS:
+        if lists or not isinstance(self.memory, HostMemory) or tokens.size <= _ENCODER_TOKENS:
             state = self._run_encoder(inputs)
         else:
             state = self._encode_in_parts(tokens, lengths)
