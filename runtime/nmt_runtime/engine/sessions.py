@@ -2,6 +2,7 @@
 
 import io
 from contextlib import redirect_stdout
+from functools import cache
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -16,10 +17,23 @@ ChosenDevice = Literal["cpu", "cuda"]
 
 _PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
 _FATAL_ONLY = 4  # errors reach us as exceptions, so onnxruntime need not print them too
+_FIRST_REGION_BYTES = 256 << 20  # of address space: only the pages that are used take memory
+
+
+@cache
+def _share_working_memory() -> None:
+    """One region for all graphs. In several, each would leave gaps that the others cannot fill."""
+    arena, usual = onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, onnxruntime.OrtMemType.DEFAULT
+    onnxruntime.create_and_register_allocator(
+        onnxruntime.OrtMemoryInfo("Cpu", arena, 0, usual),
+        onnxruntime.OrtArenaCfg({"initial_chunk_size_bytes": _FIRST_REGION_BYTES}),
+    )
 
 
 def open_session(graph: Path | bytes, device: ChosenDevice, *, avoid_saturation: bool = False) -> Session:
+    _share_working_memory()
     options = onnxruntime.SessionOptions()
+    options.add_session_config_entry("session.use_env_allocators", "1")
     # Each core runs a batch of its own. That is faster than sharing one, and sums keep one order.
     options.intra_op_num_threads = 1
     options.log_severity_level = _FATAL_ONLY
