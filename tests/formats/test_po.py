@@ -132,6 +132,7 @@ def test_a_declared_charset_is_honoured_and_corrected():
         ('msgid "a"\nmsgstr "b\n', "line 2"),
         ('msgid "a"\n\nmsgid "b"\nmsgstr ""', "line 3"),
         ('msgid "a"\n', "no msgstr"),
+        (HEADER.replace("UTF-8", "ISO-8859-1") + 'msgid "café"\nmsgstr ""', "ISO-8859-1 but reads as UTF-8"),
         (HEADER.replace(": de", ": fr_FR") + 'msgid "a"\nmsgstr "b"\n', "translations into fr_FR"),
     ],
 )

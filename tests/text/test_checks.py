@@ -89,6 +89,7 @@ def test_the_marks_between_the_right_digits_are_mended(source, output, mended):
         ("en-de", "no no no no", "nein nein nein nein", None),
         ("en-de", "That is very funny indeed.", "Das ist hahahahahahahaha", "loop"),
         ("en-de", "The water is cold.", "The water is cold.", "copied"),
+        ("en-de", "door slams", "Door slams", "copied"),
         (
             "en-de",
             'He said "we will not go there" to me today.',

@@ -34,6 +34,13 @@ CASES = {
     "The room was dirty.": r"^Das Zimmer war schmutzig\.$",
     "Do not use the elevator.": r"^\w[^.]*(Aufzug nicht|nicht den Aufzug)[^.]*\.$",
     "Parking is expensive.": r"^\w*[ ]?Park.* teuer\.$",
+    "Bad wifi.": r"^Schlecht\w+ (WLAN|W\w+)\.$",
+    "Breakfast was poor.": r"^Das Frühstück war schlecht\.$",
+    "Great pool.": r"Pool",
+    "See §4.2(b) and clauses 3.1, 3.2 and 7.5 of the contract.": r"§4\.2\(b\) .*3\.1, 3\.2 und 7\.5",
+    "MMM d, yyyy": r"^MMM d, yyyy$",
+    "Enter the date as DD/MM/YYYY and the time as h:mm a.": r"Datum .*DD/MM/YYYY .*h:mm a",
+    "We sell bread ⟨in our little shop⟩ today.": r"⟨in unserem kleinen \w+⟩",
     "Dear Ms. Okafor,": r"Frau Okafor,$",
     "It costs ⟨1,200⟩ euros a month.": r"⟨1\.200⟩ Euro",
     "⟨O⟩nce there was a king.": r"^⟨\w⟩\w+ .*König",
@@ -55,6 +62,13 @@ def results(german):
 def test_hard_sentences_come_through_without_a_flag(results, text):
     assert re.search(CASES[text], written(results[text].parts))
     assert results[text].flags == ()
+
+
+@pytest.mark.parametrize("text", ["Nice view.", "The staff was rude.", "Weak coffee."])
+def test_a_retry_does_not_settle_for_an_invention(german, text):
+    result = german.translate_detailed(text)
+    kept = result.text == text and result.flags
+    assert kept or re.search("Aussicht|Blick|unhöflich|unfreundlich|[Ss]chwach", result.text)
 
 
 def test_a_result_depends_on_no_other_sentence_or_thread(german, results):

@@ -10,6 +10,7 @@ from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple
 
+from nmt_runtime.errors import InputError
 from nmt_runtime.formats.document import ReadOptions
 from nmt_runtime.formats.encoding import decode
 from nmt_runtime.formats.spans import Item, Span, flatten
@@ -173,6 +174,11 @@ def decode_declared(data: bytes, options: ReadOptions, declared: bytes | None) -
     # A declaration that could be read as ASCII is not in UTF-16, and the default covers ASCII and UTF-8.
     if name is None or name.startswith(("utf", "ascii")):
         return decode(data, options)
+    # An editor saves as UTF-8 and leaves the declaration. Either reading may be meant, and one garbles.
+    if not data.isascii() and len(data.decode("utf-8", "ignore").encode()) == len(data):
+        raise InputError(
+            f"it declares {declared.decode()} but reads as UTF-8: correct its charset, or give --encoding"
+        )
     return decode(data, replace(options, encoding=supersets.get(name, name)))
 
 

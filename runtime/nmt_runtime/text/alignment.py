@@ -127,7 +127,16 @@ class MarkedSentence:
             return [_Place(1, room.first, room.first + 1)]
         words, scale = self.words(span), len(units) / len(self.plain)
         likeness: dict[tuple[int, int], float] = {}
-        for gloss in dict.fromkeys([words, *glosses]):
+        # A word may be borrowed in the sentence, and yet translated in a gloss.
+        elsewhere = set(_UNIT.findall(self.plain[: span.start] + " " + self.plain[span.end :]))
+        borrowed = [
+            w for w in _UNIT.findall(words) if len(w) > 3 and w not in elsewhere and _grams(w) in units
+        ]
+        fuller = (
+            " ".join([each, *(w for w in borrowed if w.casefold() not in each.casefold())])
+            for each in glosses
+        )
+        for gloss in dict.fromkeys([words, *glosses, *fuller]):
             for run, score in _likenesses(gloss, units, room, span):
                 likeness[run] = max(score, likeness.get(run, 0))
         atoms = set(ATOM.findall(words))

@@ -119,6 +119,7 @@ class Presenter:
         output = _SPACE_BEFORE_STOP.sub("", output)
         if attempt.lead:
             output = _LEAD.sub("", output)
+            output = capitalised(output) if shown.removeprefix(attempt.lead)[:1].isupper() else output
         if (
             attempt.open_ended
             and (stop := _ADDED_STOP.match(output))

@@ -74,6 +74,8 @@ class Checker:
     def _copied(self, output: str) -> bool:
         """Only ordinary words count, since names come through. One alone may be the same in both."""
         ours, theirs = WORD.findall(self._text), WORD.findall(output)
+        if ours and theirs and ours[0] == theirs[0].lower():  # a model begins even a copy with a capital
+            theirs[0] = ours[0]
         kept = set(ours).intersection(theirs)
         copies = set(filter(_is_ordinary, kept))
         if not copies:

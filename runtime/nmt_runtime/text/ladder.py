@@ -13,6 +13,7 @@ from nmt_runtime.text.alignment import MarkedSentence, Span, counterpart
 from nmt_runtime.text.attempts import LITERAL_PROBLEMS, Attempt, Presenter
 from nmt_runtime.text.casing import capitalised, capitals, is_capitals
 from nmt_runtime.text.checks import Checker
+from nmt_runtime.text.invention import LEAST_GAIN, least_gain_on_retry
 from nmt_runtime.text.outcome import Alternative, Outcome, joined
 from nmt_runtime.text.sentences import any_cut, clause_cut
 from nmt_runtime.text.slots import ATOM, MARKER, SLOT, SLOTS, Hider, Hints, closing, fill, opening
@@ -152,7 +153,7 @@ class Ladder:
                 *("split",) * (not cut)
             )
         checker = presenter.checker(text)
-        if not (outcome := (yield from self._try(text, [first], checker, wide=False))).translated:
+        if not (outcome := (yield from self._try(text, [first], checker, LEAST_GAIN, wide=False))).translated:
             outcome = yield from self._retry(outcome, first, hints, checker)
         return outcome if outcome.translated else (yield from self._in_pieces(outcome, hints))
 
@@ -166,13 +167,16 @@ class Ladder:
         ):
             return unquoted
         ways = self._presenter.others(text, hints, problem)
+        gain = least_gain_on_retry(text)
         tries = [([way], way.disguise.shown == first.disguise.shown) for way in ways]
         for attempts, wide in (*tries, (ways, True)):
-            if (outcome := (yield from self._try(text, attempts, checker, wide=wide))).translated:
+            if (outcome := (yield from self._try(text, attempts, checker, gain, wide=wide))).translated:
                 return outcome
         return failed
 
-    def _try(self, text: str, attempts: Sequence[Attempt], checker: Checker, *, wide: bool) -> Work[Outcome]:
+    def _try(
+        self, text: str, attempts: Sequence[Attempt], checker: Checker, least_gain: float, *, wide: bool
+    ) -> Work[Outcome]:
         """The first draft that passes every check, or else the source with the best draft's problem."""
         answers = yield [Ask(attempt.disguise.shown, wide) for attempt in attempts]
         problems = []
@@ -180,7 +184,7 @@ class Ladder:
             passed: dict[str, float] = {}
             for draft in drafts:
                 output = checker.numbers.mend(self._presenter.read(attempt, draft.text))
-                if problem := draft.fault or checker.problem(output):
+                if problem := draft.fault(least_gain) or checker.problem(output):
                     problems.append(problem)
                 else:
                     passed.setdefault(output, draft.score)

@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 
 import regex
 
@@ -31,7 +32,11 @@ _NEGATIVE = regex.compile(r"(?<=^|[\s(=:])(?<!\d\s)[-−]\p{Sc}?\d")
 _BELOW_ZERO = regex.compile(
     r"(?<!\w)[-−–]\s?\p{Sc}?\d|minus|moins|menos|below|unter null|영하|마이너스|माइनस|शून्य से", regex.I
 )
-_LABEL = regex.compile(r"(?r)(?:\p{Lu}\w+|version|section|chapter|figure|table|release|§)\s")
+_LABEL = regex.compile(
+    r"(?r)(?:\p{Lu}\w+|(?:version|section|chapter|figure|table|release|clause|paragraph|article|item|step|rule"
+    r"|annex|appendix|exercise|equation)s?|\b(?:[Ff]ig|[Ss]ec|[Aa]rt|[Pp]ara|[Ee]q|[Vv]er)\.)\s|#"
+)
+_LIST_JOINT = regex.compile(r"\s?[,–-]\s?|,?\s(?:and|or|to|und|oder|bis|et|ou|à)\s")
 _MEASURE = regex.compile(r"\s?(?:%|per ?cent|\p{Sc})")
 
 
@@ -177,7 +182,7 @@ class NumberCheck:
     def _mended(self, ours: Amount, theirs: Amount, output: str) -> str | None:
         if ours.figure.isdigit() or _value(ours.figure, self._source) is None:
             return None
-        if self._is_label(ours):
+        if ours in self._labels:
             return ours.figure
         if ours.figure == theirs.figure and "," in ours.figure and "." in ours.figure:
             return localise(ours.figure, self._source, self._target)
@@ -186,15 +191,21 @@ class NumberCheck:
         )
         return None if honest else localise(ours.figure, self._source, self._target)
 
-    def _is_label(self, amount: Amount) -> bool:
-        """As in "Python 3.11", which must not become "3,11"."""
-        text = self._text
-        return bool(
-            regex.fullmatch(r"\d+\.\d\d?", amount.figure)
-            and _LABEL.match(text, 0, amount.start)
-            and not (_MEASURE.match(text, amount.end) or _HALF_DAY.match(text, amount.end))
-            and not scale_at(text, amount.end, self._source)
-        )
+    @cached_property
+    def _labels(self) -> set[Amount]:
+        """As in "Python 3.11" or "sections 4.1 and 4.2", which must not become "3,11"."""
+        text, labels, last_end = self._text, set[Amount](), None
+        for amount in self.amounts:
+            continues = last_end is not None and _LIST_JOINT.fullmatch(text, last_end, amount.start)
+            if (
+                regex.fullmatch(r"\d+\.\d\d?", amount.figure)
+                and (continues or _LABEL.match(text, 0, amount.start))
+                and not (_MEASURE.match(text, amount.end) or _HALF_DAY.match(text, amount.end))
+                and not scale_at(text, amount.end, self._source)
+            ):
+                labels.add(amount)
+                last_end = amount.end
+        return labels
 
     def changed(self, output: str) -> bool:
         found = amounts(output, self._target)

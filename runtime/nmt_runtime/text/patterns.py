@@ -69,14 +69,23 @@ COUNTING = regex.compile(
     regex.IGNORECASE,
 )
 
+_DATE_FIELD = r"(?: [yY]{2,4} | M{1,4} | [dD]{1,4} | Do | E{3,4} | [Hh]{1,2} | mm | ss | SSS ) (?![\w'’])"
+_DATE_PATTERN = rf"""
+    (?= (?: {_DATE_FIELD} [\ ,./:-]{{1,2}} ){{0,6}}
+        (?: [yY]{{4}} | MMM+\ [dD] | [dD]\ MMM | [Hh]{{1,2}}:mm | mm:ss
+          | (?:MM|dd|DD)[./-](?:MM|dd|DD|yy|YY) ) )
+    {_DATE_FIELD} (?: [\ ,./:-]{{1,2}} {_DATE_FIELD} ){{0,8}} (?: (?<=mm|ss)\ [aA] )?
+"""
 # What a model is shown as it stands, at first, since it reads much like a name.
 IDENTIFIER = regex.compile(
     rf"""
     \[\^?\d{{1,4}}(?:[,–-]\ ?\d{{1,4}})*\] | \*\.[A-Za-z0-9]++ | (?<![\w.)\]"'{SLOTS}])\.[a-z][\w.-]*[a-z0-9]
+  | [§¶]{{1,2}} \s? \d++ (?:\.\d++)+ (?:\(\w{{1,4}}\))*
   | (?<![\p{{Latin}}\d_]|\w[.]) (?:
         {_NAME} (?: (?:\.|::|->){_NAME} )* \( (?!(?:e?[sn]|e|in|innen)\))
         [^()\s{SLOTS}]{{0,60}}+ (?:,\ [^()\s{SLOTS}]{{1,30}}+){{0,6}} \)
       | {_NAME} (?: (?:::|->){_NAME} )+ | {_NAME} = [\w./:-]*\w
+      | {_DATE_PATTERN}
       | (?:Ctrl|Alt|Shift|Cmd|Strg) (?: [+-][A-Za-z0-9]++ )+ | [A-Z](?:\+\+|\#)
       | \p{{AHex}}{{8}} (?: -\p{{AHex}}{{4}} ){{3}} -\p{{AHex}}{{12}}
       | (?<!-) (?=[A-Za-z0-9_.-]{{0,60}}?[A-Za-z_]{{3}}) [A-Za-z0-9_][A-Za-z0-9_-]*+
@@ -93,7 +102,7 @@ IDENTIFIER = regex.compile(
     """,
     regex.VERBOSE,
 )
-IDENTIFIER_SIGN = regex.compile(r"[\d_=+#]|\.[A-Za-z]|[a-z][A-Z]|\w\(|::|->|[lt]-[A-Z]")
+IDENTIFIER_SIGN = regex.compile(r"[\d_=+#]|\.[A-Za-z]|[a-z][A-Z]|\w\(|::|->|[lt]-[A-Z]|yy|YY|MM|:mm|:ss")
 
 _PICTURE = r"(?![°©®™℠№℃℉])(?=[\p{So}\p{Extended_Pictographic}\p{Regional_Indicator}]|[\d#*]\uFE0F?\u20E3)\X"
 _FACE = rf"""

@@ -35,12 +35,11 @@ class Draft(NamedTuple):
     text: str
     score: float
     finished: bool
-    invented: bool
+    gain: float  # what it owes to its source; see `invention`
 
-    @property
-    def fault(self) -> str | None:
+    def fault(self, least_gain: float) -> str | None:
         """The kind of problem that shows without reading the text."""
-        return "unfinished" if not self.finished else "invented" if self.invented else None
+        return "unfinished" if not self.finished else "invented" if self.gain < least_gain else None
 
 
 Result = TypeVar("Result")
@@ -125,14 +124,14 @@ class Runner(Generic[Result]):
 
     def _take(self, batch: Mapping[Request, list[Candidate]]) -> list[Request]:
         suspects = self._suspects
-        suspects.update((each, beam) for each, beam in batch.items() if any(map(invention.is_suspect, beam)))
+        suspects.update((request, beam) for request, beam in batch.items() if _suspects_in(beam, request))
         beams = {request: beam for request, beam in batch.items() if request not in suspects}
         running = len(self._waiting) - len(beams) - len(suspects)
         if len(suspects) >= min(_SUSPECTS_AT_ONCE, running / _REQUESTS_FOR_A_SUSPECT):
             beams, self._suspects = beams | suspects, {}
-        candidates = [each for beam in beams.values() for each in beam]
-        invented = invention.find(candidates, self._model, self._direction)
-        answers = {request: list(_drafts(beam, invented)) for request, beam in beams.items()}
+        examined = [each for request, beam in beams.items() for each in _suspects_in(beam, request)]
+        gains = invention.gains(examined, self._model, self._direction)
+        answers = {request: list(_drafts(beam, gains)) for request, beam in beams.items()}
         self._answers |= answers
         if self._memo is not None:
             self._memo.update(
@@ -149,9 +148,13 @@ class Runner(Generic[Result]):
         ).hexdigest()
 
 
-def _drafts(beam: Sequence[Candidate], invented: set[Candidate]) -> Iterator[Draft]:
+def _suspects_in(beam: Sequence[Candidate], request: Request) -> list[Candidate]:
+    return [each for each in beam if invention.is_suspect(each, request.text)]
+
+
+def _drafts(beam: Sequence[Candidate], gains: Mapping[Candidate, float]) -> Iterator[Draft]:
     """What a model ranks below an invention is usually a variation on it."""
-    astray = False
+    gain = invention.CLEAR_GAIN
     for each in beam:
-        astray = astray or each in invented
-        yield Draft(each.text, each.score, each.finished, astray)
+        gain = min(gain, gains.get(each, gain))
+        yield Draft(each.text, each.score, each.finished, gain)
