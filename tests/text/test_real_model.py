@@ -83,6 +83,12 @@ def test_french_gets_its_capital_and_the_glossary_its_term(t5_small):
     assert re.search("^À .*bigophone", french.translate("At this stage, we use the phone."))
 
 
+def test_french_keeps_a_ratio_and_a_formula_whole(t5_small):
+    french = Translator.load("en", "fr", model=t5_small)
+    assert "16:9" in french.translate("The score was 3-1 and the ratio is 16:9.")
+    assert "x ≥ 10" in french.translate("The error rate is 1e-5, or ±0.003, and x ≥ 10.")
+
+
 def test_a_wider_beam_gives_more_alternatives(german):
     result = german.translate_detailed("Please send {file} tomorrow.", alternatives=6, beam_size=8)
     texts = [result.text, *(each.text for each in result.alternatives)]

@@ -25,7 +25,7 @@ _LITERAL = regex.compile(
     rf"(?P<figure>(?<!\p{{L}}-|\d)(?:(?<![^\s(])[-−])?(?:\p{{Sc}}\s?)?(?P<digits>{FIGURE.pattern})(?:\s?\p{{Sc}}|%)?)|(?:{SYMBOL.pattern})++|\p{{Sc}}"
 )
 _LEAD = regex.compile(r"^(?:[-–—](?!\d)|X0\s?:)\s*")
-_SPACE_BEFORE_STOP = regex.compile(r" (?=[.,](?: |$))")
+_SPACE_BEFORE_STOP = regex.compile(r" (?=[.,](?: |$))|(?<=\d) (?=:\d)")  # French spacing would split 16:9
 _ADDED_STOP = regex.compile(r"(?r)([\w.]*\p{L}|[^\w.]|\d{3})[.।。]")
 _OPEN_ENDED = regex.compile(r"(?r)[^.!?।॥。！？۔\p{Pe}\p{Pf}\"']")
 

@@ -86,6 +86,7 @@ IDENTIFIER = regex.compile(
         [^()\s{SLOTS}]{{0,60}}+ (?:,\ [^()\s{SLOTS}]{{1,30}}+){{0,6}} \)
       | {_NAME} (?: (?:::|->){_NAME} )+ | {_NAME} = [\w./:-]*\w
       | {_DATE_PATTERN}
+      | (?<!['’-]) [a-z] \ ?[=<>≤≥≠≈]\ ? (?: [a-z](?!['’]) | -?\d++(?:\.\d\d?)?+(?![.,]?\d|\ ?%) )
       | (?:Ctrl|Alt|Shift|Cmd|Strg) (?: [+-][A-Za-z0-9]++ )+ | [A-Z](?:\+\+|\#)
       | \p{{AHex}}{{8}} (?: -\p{{AHex}}{{4}} ){{3}} -\p{{AHex}}{{12}}
       | (?<!-) (?=[A-Za-z0-9_.-]{{0,60}}?[A-Za-z_]{{3}}) [A-Za-z0-9_][A-Za-z0-9_-]*+
@@ -102,7 +103,9 @@ IDENTIFIER = regex.compile(
     """,
     regex.VERBOSE,
 )
-IDENTIFIER_SIGN = regex.compile(r"[\d_=+#]|\.[A-Za-z]|[a-z][A-Z]|\w\(|::|->|[lt]-[A-Z]|yy|YY|MM|:mm|:ss")
+IDENTIFIER_SIGN = regex.compile(
+    r"[\d_=+#<>≤≥≠≈]|\.[A-Za-z]|[a-z][A-Z]|\w\(|::|->|[lt]-[A-Z]|yy|YY|MM|:mm|:ss"
+)
 
 _PICTURE = r"(?![°©®™℠№℃℉])(?=[\p{So}\p{Extended_Pictographic}\p{Regional_Indicator}]|[\d#*]\uFE0F?\u20E3)\X"
 _FACE = rf"""
