@@ -107,21 +107,16 @@ def rewrite(path: Path) -> None:
 
 
 def cost_of(extension: str, words: int, folder: Path) -> Cost:
-    # The book is built in a process of its own: a child's peak memory starts from its parent's.
-    path = folder / f"book.{extension}"
-    measure([sys.executable, __file__, "--build", path, "--words", str(words)])
+    path, content = folder / f"book.{extension}", BUILDERS[extension](paragraphs(words))
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
     return measure([sys.executable, __file__, "--rewrite", path])
 
 
 @click.command(help=__doc__)
 @click.option("--words", default=80_000, show_default=True, help="The length of one book.")
-@click.option("--build", type=Path, hidden=True)
 @click.option("--rewrite", "book", type=Path, hidden=True)
-def main(words: int, build: Path | None, book: Path | None) -> None:
-    if build:
-        content = BUILDERS[build.suffix[1:]](paragraphs(words))
-        build.write_bytes(content.encode() if isinstance(content, str) else content)
-    elif book:
+def main(words: int, book: Path | None) -> None:
+    if book:
         rewrite(book)
     else:
         print(f"| Format | {words:,} words | {words * 10:,} words |\n|---|---|---|")

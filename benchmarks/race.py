@@ -131,9 +131,9 @@ def plan(row: str, pairs: list[tuple[str, str]], options: argparse.Namespace) ->
     together = [*both[CTRANSLATE2], "--intra-threads", str(len(os.sched_getaffinity(0)))]
     match row:
         case "greedy":
-            return Heat(
-                "t5-small, greedy", {name: [*each, "--beam", "1"] for name, each in both.items()}, pairs
-            )
+            entrants = {name: [*each, "--beam", "1"] for name, each in both.items()}
+            entrants[CTRANSLATE2] += ["--batch", "64"]
+            return Heat("t5-small, greedy", entrants, pairs)
         case "base":
             return Heat("t5-base", both, pairs[: options.few])
         case "sentence":
@@ -177,9 +177,8 @@ def main() -> None:
     pairs = list(dict(zip(read_lines(options.source), read_lines(options.reference), strict=True)).items())
     options.work.mkdir(parents=True, exist_ok=True)
     if "avx512_vnni" in Path("/proc/cpuinfo").read_text():
-        os.environ.setdefault(
-            "CT2_FORCE_CPU_ISA", "AVX512"
-        )  # its best setting, which it does not pick itself
+        # Its best setting, which it does not pick itself.
+        os.environ.setdefault("CT2_FORCE_CPU_ISA", "AVX512")
     for row in rows:
         run(plan(row, pairs, options), 1 if row == "slow" else options.rounds)
 
