@@ -95,7 +95,7 @@ def race(
 
 @click.command(help=__doc__)
 @click.option("--sentences", default=32, show_default=True, help="Of each length.")
-@click.option("--repeats", default=2, show_default=True)
+@click.option("--repeats", default=4, show_default=True)
 @click.option("--shape", "shapes", type=click.Choice(list(SHAPES)), multiple=True, default=list(SHAPES))
 def main(sentences: int, repeats: int, shapes: Sequence[str]) -> None:
     random, (vocabulary, pieces) = np.random.default_rng(0), word_vocabulary()

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from onnxruntime import OrtValue
 
 from nmt_runtime.engine.ancestry import Ancestry, padded
 from nmt_runtime.engine.memory import HostMemory, Memory
@@ -16,6 +17,7 @@ from nmt_runtime.manifest import Graphs, State
 
 _IMPOSSIBLE = -1e9  # a masked id's log-probability is far below this, even after a row's int8 scale
 _ENCODER_TOKENS = 384  # at once. More would take more memory, and no longer fit the processor's caches
+_RESULTS = ("log_probs", "ids")
 _ELEMENTS = {"tensor(float)": np.float32, "tensor(uint8)": np.uint8}
 
 
@@ -94,10 +96,11 @@ class Decoder:
         self._live = np.zeros((sentences, lanes), bool)
         self._live[:, 0] = True
         self._ancestry = Ancestry(sentences, lanes)
+        self._top_k = 0  # of the results that are bound; 0 once the rows have changed
         # Outputs come back in the order in which they were first bound.
-        self._fresh_outputs = {"log_probs": "cpu", "ids": "cpu"}
-        self._fresh_outputs |= {f"next.{name}": self._memory.device for name in network.per_hypothesis}
-        self._bind_fresh_outputs()
+        self._next_names = [f"next.{name}" for name in network.per_hypothesis]
+        self._bind_fresh(_RESULTS, "cpu")
+        self._bind_fresh(self._next_names, self._memory.device)
         self._bind_arrays(vocabulary_mask=vocabulary_mask)
         self._bind_rows()
         self._carried: list[Any] = []  # the last step's per-hypothesis outputs
@@ -110,16 +113,21 @@ class Decoder:
     def step(self, tokens: Ids, top_k: int) -> tuple[Scores, Ids]:
         if self._network.append_only:
             self._append()
-        self._bind_arrays(tokens=tokens, top_k=np.array([top_k]), position=np.array([self._position]))
-        self._bind_fresh_outputs()
+        if top_k != self._top_k:  # otherwise the last step's results are written over
+            self._top_k = top_k
+            self._bind_arrays(top_k=np.array([top_k]))
+            self._bind_fresh(_RESULTS, "cpu")
+        self._bind_arrays(tokens=tokens, position=np.array([self._position]))
+        self._bind_fresh(self._next_names, self._memory.device)
         self._network.decoder.run_with_iobinding(self._binding)
         self._position += 1
-        log_probs, ids, *self._carried = self._binding.get_outputs()[: len(self._fresh_outputs)]
+        outputs = self._binding.get_outputs_as_ortvaluevector()  # wrapping them all would be slow
+        self._carried = [OrtValue(outputs[place]) for place, _ in enumerate(self._next_names, len(_RESULTS))]
         for name, value in zip(self._network.per_hypothesis, self._carried, strict=True):
             self._binding.bind_ortvalue_input(name, value)
-        scores, best = log_probs.numpy(), ids.numpy()
-        if self._lists:  # the graph gives places in each sentence's list
-            best = self._lists.ids[self._owners[:, None], best]
+        scores, best = outputs[0].numpy(), outputs[1].numpy()
+        # With lists, the graph gives places in each sentence's own.
+        best = self._lists.ids[self._owners, best] if self._lists else best.copy()
         return np.where(scores > _IMPOSSIBLE, scores, -np.inf), best
 
     def select(self, sentences: Ids, parents: Ids) -> None:
@@ -133,7 +141,7 @@ class Decoder:
                 self._set(name, self._memory.keep(self._state[name], sentences))
         if self._network.append_only:
             self._ancestry.select(sentences, parents)
-        self._live, self._sentences = live, self._sentences[sentences]
+        self._live, self._sentences, self._top_k = live, self._sentences[sentences], 0
         self._bind_rows()
 
     def _append(self) -> None:
@@ -152,8 +160,8 @@ class Decoder:
         cells = np.argwhere(self._live)
         self._bind_arrays(cells=cells, grid=self._grid)
         if self._lists:
-            self._owners = self._sentences[cells[:, 0]]  # [rows]
-            self._bind_arrays(columns=self._lists.columns[self._owners])
+            self._owners = self._sentences[cells[:, :1]]  # [rows, 1]
+            self._bind_arrays(columns=self._lists.columns[self._owners[:, 0]])
 
     def _set(self, name: str, tensor: Any) -> None:
         self._state[name] = tensor
@@ -166,6 +174,6 @@ class Decoder:
         for name in self._network.decoder_inputs.keys() & arrays:  # a graph takes only what it needs
             self._binding.bind_cpu_input(name, np.ascontiguousarray(arrays[name]))
 
-    def _bind_fresh_outputs(self) -> None:
-        for name, device in self._fresh_outputs.items():
+    def _bind_fresh(self, outputs: Sequence[str], device: str) -> None:
+        for name in outputs:
             self._binding.bind_output(name, device)
