@@ -8,8 +8,8 @@ from typing import Any
 import regex
 
 # Both measures run from 0 to 1 for any model, so a better model simply gets fewer marks.
-THRESHOLD = 0.51
-ONE_WAY_THRESHOLD = 0.65  # for the model's score alone, where nothing translates back
+THRESHOLD = 0.55
+ONE_WAY_THRESHOLD = 0.66  # for the model's score alone, where nothing translates back
 
 _NOT_LETTERS = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
 
