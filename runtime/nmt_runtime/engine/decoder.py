@@ -127,7 +127,7 @@ class Decoder:
             self._binding.bind_ortvalue_input(name, value)
         scores, best = outputs[0].numpy(), outputs[1].numpy()
         # With lists, the graph gives places in each sentence's own.
-        best = self._lists.ids[self._owners, best] if self._lists else best.copy()
+        best = self._lists.ids[self._owners[:, None], best] if self._lists else best.copy()
         return np.where(scores > _IMPOSSIBLE, scores, -np.inf), best
 
     def select(self, sentences: Ids, parents: Ids) -> None:
@@ -160,8 +160,8 @@ class Decoder:
         cells = np.argwhere(self._live)
         self._bind_arrays(cells=cells, grid=self._grid)
         if self._lists:
-            self._owners = self._sentences[cells[:, :1]]  # [rows, 1]
-            self._bind_arrays(columns=self._lists.columns[self._owners[:, 0]])
+            self._owners = self._sentences[cells[:, 0]]  # [rows]
+            self._bind_arrays(columns=self._lists.columns[self._owners])
 
     def _set(self, name: str, tensor: Any) -> None:
         self._state[name] = tensor

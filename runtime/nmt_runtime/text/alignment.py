@@ -127,16 +127,7 @@ class MarkedSentence:
             return [_Place(1, room.first, room.first + 1)]
         words, scale = self.words(span), len(units) / len(self.plain)
         likeness: dict[tuple[int, int], float] = {}
-        # A word may be borrowed in the sentence, and yet translated in a gloss.
-        elsewhere = set(_UNIT.findall(self.plain[: span.start] + " " + self.plain[span.end :]))
-        borrowed = [
-            w for w in _UNIT.findall(words) if len(w) > 3 and w not in elsewhere and _grams(w) in units
-        ]
-        fuller = (
-            " ".join([each, *(w for w in borrowed if w.casefold() not in each.casefold())])
-            for each in glosses
-        )
-        for gloss in dict.fromkeys([words, *glosses, *fuller]):
+        for gloss in dict.fromkeys([words, *glosses, *self._with_borrowed_words(span, units, glosses)]):
             for run, score in _likenesses(gloss, units, room, span):
                 likeness[run] = max(score, likeness.get(run, 0))
         atoms = set(ATOM.findall(words))
@@ -149,6 +140,16 @@ class MarkedSentence:
             return likeness[run] - _DISTANCE_COST * distance / len(units)
 
         return [_Place(likeness[run], *run) for run in sorted(likeness, key=merit, reverse=True)]
+
+    def _with_borrowed_words(self, span: Span, units: list[list[str]], glosses: Sequence[str]) -> list[str]:
+        """Each gloss, with those of the span's own words that the translation has kept as they were."""
+        elsewhere = set(_UNIT.findall(self.plain[: span.start] + " " + self.plain[span.end :]))
+        own = (word for word in _UNIT.findall(self.words(span)) if len(word) > 3 and word not in elsewhere)
+        borrowed = [word for word in own if _grams(word) in units]
+        return [
+            " ".join([gloss, *(word for word in borrowed if word.casefold() not in gloss.casefold())])
+            for gloss in glosses
+        ]
 
     def _written(
         self,
