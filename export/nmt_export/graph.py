@@ -40,9 +40,11 @@ class Graph:
                 names[:] = [name if each == value else each for each in names]
         self._outputs.append(helper.make_tensor_value_info(name, element, shape))
 
-    def weight(self, name: str) -> str:
-        """A tensor that stays in its weight file, where every graph finds the same copy."""
+    def weight(self, name: str, rows: range | None = None) -> str:
+        """A tensor, or some rows of it, left in its weight file, where every graph finds the same copy."""
         stored = self.stored[name]
+        if rows is not None:
+            name, stored = f"{name}.from{rows.start}", stored.part(rows)
         element = helper.np_dtype_to_tensor_dtype(stored.dtype)
         tensor = TensorProto(
             name=name, data_type=element, dims=stored.shape, data_location=TensorProto.EXTERNAL

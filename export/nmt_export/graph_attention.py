@@ -3,12 +3,14 @@
 A sentence's beams are thus query rows over one copy of its keys and values. Every step reads them all, which
 takes longer than the arithmetic, so int8 graphs keep them in 8 bits: unsigned, since unsigned products never
 saturate. An SSRU decoder has too little attention to gain by that.
+
+The state's scales are applied after each product. Given them, onnxruntime would first copy them one by one.
 """
 
 import numpy as np
 
 from nmt_export.graph import FLOAT, INT64, UINT8, Graph
-from nmt_export.graph_layers import SMALLEST_PEAK, ZERO, Layers
+from nmt_export.graph_layers import ZERO, Layers
 from nmt_export.network import Stack
 from nmt_runtime.manifest import State
 
@@ -112,16 +114,19 @@ class SourceAttention:
         rounded, row_scales = self._layers.quantize_rows(queries)
         if stack.scale_scores:
             row_scales = op("Mul", row_scales, float(stack.head_size**-0.5))
-        operands = (heads.to_grid(rounded), keys, heads.spread(row_scales), scales[0], ZERO, ZERO)
-        scores = graph.integer_product(*operands)
+        scores = graph.integer_product(
+            heads.to_grid(rounded), keys, heads.spread(row_scales), 1.0, ZERO, ZERO
+        )
+        scores = op("Mul", scores, scales[0])
         weights = op(
             "QuantizeLinear", op("Softmax", op("Add", scores, bias)), _WEIGHT_STEP, output_dtype=UINT8
         )
-        return heads.to_rows(graph.integer_product(weights, values, _WEIGHT_STEP, scales[1], "", ZERO))
+        contexts = graph.integer_product(weights, values, _WEIGHT_STEP, 1.0, "", ZERO)
+        return heads.to_rows(op("Mul", contexts, scales[1]))
 
     def _quantize_columns(self, grid: str) -> tuple[str, str]:
         op = self._graph.op
-        scales = op("Div", op("Max", op("ReduceMax", op("Abs", grid), [2]), SMALLEST_PEAK), 127.0)
+        scales = op("Div", op("ReduceMax", op("Abs", grid), [2]), 127.0)
         return op("QuantizeLinear", op("Div", grid, scales), 1.0, ZERO), scales
 
 
@@ -144,15 +149,14 @@ class PastAttention:
         rounded, scales = self._rounding.quantize_rows(op("Reshape", fused, [-1, stack.head_size]))
         keys, values = self._append(layer, _PARTS[:2], rounded, UINT8, stack.head_size)
         key_scales, value_scales = map(self._lying, self._append(layer, _PARTS[2:], scales, FLOAT, 1))
-        # The keys come first, since they lie slot by slot: [sentences, heads, capacity, lanes].
         queries, query_scales = heads.to_grid(rounded, 0, 3), heads.to_grid(scales, 0, 3, size=1)
-        factor = float(stack.head_size**-0.5) if stack.scale_scores else 1.0
-        scores = graph.integer_product(
-            keys, transposed(graph, queries), factor, self._lying(query_scales), ZERO, ZERO
-        )
-        scores = op("Add", op("Mul", transposed(graph, scores), key_scales), bias)
-        weights = op("Mul", op("Softmax", scores), value_scales)  # [sentences, heads, lanes, capacity]
-        peaks = op("Max", op("ReduceMax", weights, [3]), SMALLEST_PEAK)
+        if stack.scale_scores:
+            query_scales = op("Mul", query_scales, float(stack.head_size**-0.5))
+        # Turning all the keys round at each step is quicker than a product with only the lanes for columns.
+        scores = graph.integer_product(queries, transposed(graph, keys), query_scales, 1.0, ZERO, ZERO)
+        scores = op("Add", op("Mul", scores, key_scales), bias)  # [sentences, heads, lanes, capacity]
+        weights = op("Mul", op("Softmax", scores), value_scales)
+        peaks = op("ReduceMax", weights, [3])
         weights = op("QuantizeLinear", op("Div", weights, peaks), _WEIGHT_STEP, output_dtype=UINT8)
         return heads.to_rows(graph.integer_product(weights, values, peaks, _WEIGHT_STEP, "", ZERO))
 

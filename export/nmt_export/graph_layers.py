@@ -8,8 +8,8 @@ from nmt_export.quantization import SCALE_SUFFIX, is_table
 from nmt_runtime.options import Precision
 
 HIDDEN = -1e30  # an attention score; finite, so that a lane with nothing to attend to gives no NaN
-SMALLEST_PEAK = 1e-12  # keeps the scale of an all-zero row from being zero
 ZERO = np.array(128, np.uint8)  # of signed values held in uint8
+_WHOLE_ROW = {"axis": 1, "block_size": 1 << 20, "output_dtype": UINT8}
 
 
 class Layers:
@@ -19,7 +19,7 @@ class Layers:
         self.precision = precision
         self._same_rows = same_rows
         self._quantized: dict[str, tuple[str, str]] = {}
-        self._zero_points = ""  # [rows]
+        self._zero_points = ""  # [rows, 1]
 
     def embed(self, table: str, tokens: str) -> str:
         graph = self.graph
@@ -58,23 +58,22 @@ class Layers:
         return graph.op("Mul", graph.op("Cast", weight, to=FLOAT), graph.weight(matrix + SCALE_SUFFIX))
 
     def quantize_rows(self, x: str) -> tuple[str, str]:
-        """uint8 values and scales [rows, 1]. With a scale for each row, no row depends on its batch."""
+        """uint8 values and scales [rows, 1]. With a scale for each row, no row depends on its batch.
+
+        A row of zeros gets arbitrary values, which its scale of zero cancels.
+        """
         if x not in self._quantized:
             op = self.graph.op
-            scales = self._scales(op("Abs", x), 127.0)
+            scales = op("Div", op("ReduceMax", op("Abs", x), [1]), 127.0)
             if not (self._same_rows and self._zero_points):
                 self._zero_points = op("Expand", ZERO, op("Shape", scales))
-            values = op("QuantizeLinear", x, scales, self._zero_points, axis=0, output_dtype=UINT8)
-            self._quantized[x] = values, op("Unsqueeze", scales, [1])
+            self._quantized[x] = op("QuantizeLinear", x, scales, self._zero_points, **_WHOLE_ROW), scales
         return self._quantized[x]
 
     def _quantize_positive(self, x: str) -> tuple[str, str]:
-        op, scales = self.graph.op, self._scales(x, 255.0)
-        return op("QuantizeLinear", x, scales, axis=0, output_dtype=UINT8), op("Unsqueeze", scales, [1])
-
-    def _scales(self, x: str, levels: float) -> str:
         op = self.graph.op
-        return op("Div", op("Max", op("ReduceMax", x, [1], keepdims=0), SMALLEST_PEAK), levels)  # [rows]
+        scales = op("Div", op("Relu", op("ReduceMax", x, [1])), 255.0)
+        return op("QuantizeLinear", x, scales, **_WHOLE_ROW), scales
 
     def _stored_product(self, matrix: str, values: str, row_scales: Operand, zero: Operand) -> str:
         graph = self.graph

@@ -4,6 +4,8 @@ TopK is slow, so a row is dealt into blocks, and only the blocks with the highes
 hold the answer. A block's ids lie far apart, which keeps the commonest pieces out of each other's.
 """
 
+import math
+
 import numpy as np
 
 from nmt_export.graph import FLOAT, INT64, Graph, Operand
@@ -11,13 +13,14 @@ from nmt_export.graph_layers import HIDDEN, ZERO, Layers
 from nmt_export.quantization import SCALE_SUFFIX
 
 _BLOCK = 32
-_LARGE_VOCABULARY = 8192
+# A larger vocabulary is scored a slice at a time, so that a batch's logits stay in the processor's cache.
+_SLICE = 8192
 
 
 def predict(layers: Layers, table: str, x: str, vocabulary_size: int) -> None:
     graph, op = layers.graph, layers.graph.op
     mask = graph.input("vocabulary_mask", FLOAT, [vocabulary_size])
-    if layers.precision == "int8" and vocabulary_size >= _LARGE_VOCABULARY:
+    if layers.precision == "int8" and vocabulary_size >= _SLICE:
         _predict_from_peaks(layers, table, x, mask, vocabulary_size)
         return
     if "output.bias" in graph.stored:
@@ -41,20 +44,32 @@ def _predict_from_peaks(layers: Layers, table: str, x: str, mask: str, size: int
     graph, op = layers.graph, layers.graph.op
     top_k = graph.input("top_k", INT64, [1])
     values, row_scales = layers.quantize_rows(x)
-    matrix = op("Transpose", _filled(graph, graph.weight(table), size, np.array(0, np.int8)))
-    scales = _filled(graph, graph.weight(table + SCALE_SUFFIX), size, 1.0)
-    # A row's scale does not change its order, so it waits for the few logits that are kept.
-    operands = (values, matrix, 1.0, scales, ZERO, "", _filled(graph, mask, size, HIDDEN))
-    logits = graph.integer_product(*operands)  # [rows, vocabulary]
-    if biased := "output.bias" in graph.stored:
-        logits = op(
-            "Add", op("Mul", logits, row_scales), _filled(graph, graph.weight("output.bias"), size, 0.0)
-        )
-    peaks, chosen, members, ids = _best_blocks(graph, logits, top_k, size)
-    others = op("ScatterElements", peaks, chosen, op("Expand", HIDDEN, op("Shape", chosen)), axis=1)
-    kept = op("Concat", members, others, axis=1)
+    biased = "output.bias" in graph.stored
+    members, others, ids = [], [], []
+    for part in _slices(size):
+        count = len(part)
+        matrix = op("Transpose", _filled(graph, graph.weight(table, part), count, np.array(0, np.int8)))
+        scales = _filled(graph, graph.weight(table + SCALE_SUFFIX, part), count, 1.0)
+        hidden = _filled(graph, op("Slice", mask, [part.start], [part.stop]), count, HIDDEN)
+        # A row's scale does not change its order, so it waits for the few logits that are kept.
+        logits = graph.integer_product(values, matrix, 1.0, scales, ZERO, "", hidden)  # [rows, slice]
+        if biased:
+            bias = _filled(graph, graph.weight("output.bias", part), count, 0.0)
+            logits = op("Add", op("Mul", logits, row_scales), bias)
+        peaks, chosen, scores, places = _best_blocks(graph, logits, top_k, count)
+        members.append(scores)
+        others.append(op("ScatterElements", peaks, chosen, op("Expand", HIDDEN, op("Shape", chosen)), axis=1))
+        ids.append(op("Add", places, part.start))
+    kept, all_ids = op("Concat", *members, *others, axis=1), op("Concat", *ids, axis=1)
     log_probs = op("LogSoftmax", kept if biased else op("Mul", kept, row_scales))
-    _publish(graph, op("Slice", log_probs, [0], op("Shape", ids, start=1), [1]), ids, op("Min", top_k, size))
+    log_probs = op("Slice", log_probs, [0], op("Shape", all_ids, start=1), [1])
+    _publish(graph, log_probs, all_ids, op("Min", top_k, size))
+
+
+def _slices(size: int) -> list[range]:
+    """About equal runs of ids. Only the last may end in part of a block."""
+    width = _BLOCK * math.ceil(size / math.ceil(size / _SLICE) / _BLOCK)
+    return [range(start, min(start + width, size)) for start in range(0, size, width)]
 
 
 def _filled(graph: Graph, x: str, size: int, value: Operand, axis: int = 0) -> str:

@@ -24,6 +24,11 @@ class StoredTensor:
     dtype: np.dtype[Any]
     shape: tuple[int, ...]
 
+    def part(self, rows: range) -> "StoredTensor":
+        row_bytes = self.length // self.shape[0]
+        offset, shape = self.offset + rows.start * row_bytes, (len(rows), *self.shape[1:])
+        return StoredTensor(self.file, offset, len(rows) * row_bytes, self.dtype, shape)
+
 
 def write_weight_files(
     folder: Path, stem: str, tensors: Mapping[str, NDArray[Any]]

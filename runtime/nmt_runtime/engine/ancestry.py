@@ -7,7 +7,8 @@ from nmt_runtime.engine.search import DEAD, Ids
 
 # Attention's axes are padded to a multiple of this. Hidden columns then add exact zeros to whole vector
 # registers, so a sum is the same to the last bit however far the batch makes a sentence's axis stretch.
-AXIS_MULTIPLE = 8
+# onnxruntime's integer product also packs 16 columns at a time, and takes three times as long with fewer.
+AXIS_MULTIPLE = 16
 NO_ANCESTOR = -1
 
 
