@@ -65,7 +65,7 @@ class _StackWriter:
         if stack.embedding_scale != 1:
             x = self.op("Mul", x, float(stack.embedding_scale))
         if self.side == "decoder" and self.network.zero_start:
-            x = self.op("Where", self.op("Equal", positions(), 0), 0.0, x)
+            x = self.op("Where", self.op("Equal", self.op("Unsqueeze", positions(), [1]), 0), 0.0, x)
         if stack.positions == "learned":
             x = self.op("Add", x, self.op("Gather", self.position_weights(), positions()))
         if stack.positions == "sinusoidal":
@@ -166,7 +166,7 @@ def build_decoder(
         context = source.attend(layer, writer.linear(layer, "cross_attention.query", x), source_bias)
         return writer.linear(layer, "cross_attention.out", context)
 
-    x = writer.embed(tokens, cache(lambda: graph.input("position", INT64, [1])))
+    x = writer.embed(tokens, cache(lambda: graph.input("position", INT64, ["rows_or_one"])))
     x = writer.run_layers(x, {"self_norm": look_back, "cross_norm": cross_attention})
     if network.output_scale != 1:
         x = op("Mul", x, float(network.output_scale))

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nmt_runtime.engine.batching import batch_size, run_batches, usable_cores
+from nmt_runtime.engine.batching import run_batches, usable_cores
 from nmt_runtime.engine.decoder import Network
-from nmt_runtime.engine.forcing import force
+from nmt_runtime.engine.forcing import score_outputs
 from nmt_runtime.engine.search import Hypothesis, Scores, TokenRules, beam_search
 from nmt_runtime.engine.sessions import choose_device
 from nmt_runtime.engine.shortlist import MASKED
@@ -146,14 +146,7 @@ class Model:
     def score_without_source(self, outputs: Sequence[Sequence[int]], direction: Direction) -> list[float]:
         """About how likely the model finds each sequence of ids, in log-probability, with an empty source."""
         empty, mask = self.source_ids("", direction), self._vocabulary_mask(direction)
-        waiting = sorted(range(len(outputs)), key=lambda index: -len(outputs[index]))
-        scores: dict[int, float] = {}
-        size = batch_size(len(empty), 4)
-        for batch in (waiting[start : start + size] for start in range(0, len(waiting), size)):
-            decoder = self.network.encode([empty] * len(batch), 1, mask)
-            found = force(decoder, [outputs[index] for index in batch], direction.start_id)
-            scores.update(zip(batch, found, strict=True))
-        return [scores[index] for index in range(len(outputs))]
+        return score_outputs(self.network, empty, outputs, direction.start_id, mask)
 
     def _prunes(self, task: _Task, direction: Direction) -> bool:
         """float32 is the reference, and makes no approximation."""

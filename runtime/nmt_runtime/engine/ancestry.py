@@ -16,6 +16,12 @@ def padded(length: int) -> int:
     return -(-length // AXIS_MULTIPLE) * AXIS_MULTIPLE
 
 
+def chain(sentences: int, lanes: int, capacity: int) -> Ids:
+    """The distances [sentences, lanes, capacity] when each lane has its own slot and follows the one before."""
+    distances = np.maximum(np.arange(lanes)[:, None] - np.arange(capacity), NO_ANCESTOR)
+    return np.broadcast_to(distances, (sentences, lanes, capacity))
+
+
 class Ancestry:
     """A sentence's beams share one buffer, so nothing moves when they are reordered.
 
@@ -25,7 +31,7 @@ class Ancestry:
 
     def __init__(self, sentences: int, lanes: int) -> None:
         # [sentences, lanes, capacity]: how many steps back a slot lies for a lane's hypothesis
-        self.distances = np.full((sentences, lanes, padded(2 * lanes)), NO_ANCESTOR, np.int64)
+        self.distances = np.full((sentences, lanes, padded(lanes)), NO_ANCESTOR, np.int64)
 
     @property
     def capacity(self) -> int:

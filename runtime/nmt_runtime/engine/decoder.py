@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from onnxruntime import OrtValue
 
-from nmt_runtime.engine.ancestry import Ancestry, padded
+from nmt_runtime.engine.ancestry import Ancestry, chain, padded
 from nmt_runtime.engine.memory import HostMemory, Memory
 from nmt_runtime.engine.search import DEAD, Ids, Scores
 from nmt_runtime.engine.sessions import ChosenDevice, int8_saturates, open_session
@@ -34,6 +34,7 @@ class Network:
         self.per_batch = [state.name for state in states if state.kind == "per_batch"]
         self.per_hypothesis = [state.name for state in states if state.kind == "per_hypothesis"]
         self.append_only = {state.name: state.slot_shape for state in states if state.slot_shape}
+        self.reads_at_once = bool(self.append_only) and not self.per_hypothesis  # no step waits for another
         self.shortlist = Shortlist.read(folder / graphs.shortlist) if graphs.shortlist else None
         self.memory: Memory[Any] = HostMemory()
         if device != "cpu":
@@ -117,10 +118,24 @@ class Decoder:
             self._top_k = top_k
             self._bind_arrays(top_k=np.array([top_k]))
             self._bind_fresh(_RESULTS, "cpu")
-        self._bind_arrays(tokens=tokens, position=np.array([self._position]))
+        self._position += 1
+        return self._run(tokens, np.array([self._position - 1]))
+
+    def read(self, tokens: Ids, lengths: Ids, top_k: int) -> tuple[Scores, Ids]:
+        """All the steps through known texts in one, for a new decoder whose lanes stand for positions.
+
+        `tokens` [rows] holds each sentence's in turn. The network must be one that `reads_at_once`.
+        """
+        self._live = np.arange(self._live.shape[1]) < lengths[:, None]
+        self._bind_rows()
+        cells, distances = np.argwhere(self._live), chain(*self._live.shape, self._ancestry.capacity)
+        self._bind_arrays(slots=cells, distances=distances, top_k=np.array([top_k]))
+        return self._run(tokens, cells[:, 1])
+
+    def _run(self, tokens: Ids, positions: Ids) -> tuple[Scores, Ids]:
+        self._bind_arrays(tokens=tokens, position=positions)
         self._bind_fresh(self._next_names, self._memory.device)
         self._network.decoder.run_with_iobinding(self._binding)
-        self._position += 1
         outputs = self._binding.get_outputs_as_ortvaluevector()  # wrapping them all would be slow
         self._carried = [OrtValue(outputs[place]) for place, _ in enumerate(self._next_names, len(_RESULTS))]
         for name, value in zip(self._network.per_hypothesis, self._carried, strict=True):

@@ -1,26 +1,58 @@
-"""Scores given outputs, by leading a decoder through them."""
+"""Scores given outputs, by leading a decoder through them.
+
+A score is an upper bound on the log-probability: an id outside a step's best `TOP_K` scores as the last of
+those, which spares sorting the vocabulary.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from nmt_runtime.engine.search import StepDecoder
+from nmt_runtime.engine.batching import MAX_BATCH_ROWS
+from nmt_runtime.engine.decoder import Network
+from nmt_runtime.engine.search import Ids, Scores, StepDecoder
 
 TOP_K = 32
 
+Outputs = Sequence[Sequence[int]]
 
-def force(decoder: StepDecoder, outputs: Sequence[Sequence[int]], start_id: int) -> list[float]:
-    """An upper bound on each output's log-probability. `decoder` has one lane for each, longest first.
 
-    An id outside a step's best `TOP_K` scores as the last of those, which spares sorting the vocabulary.
-    """
+def score_outputs(
+    network: Network, source: Sequence[int], outputs: Outputs, start_id: int, vocabulary_mask: Scores
+) -> list[float]:
+    """Each output as a translation of the same source."""
+    waiting = sorted(range(len(outputs)), key=lambda index: -len(outputs[index]))
+    scores: dict[int, float] = {}
+    while waiting:
+        lanes = len(outputs[waiting[0]]) if network.reads_at_once else 1
+        size = max(1, MAX_BATCH_ROWS // lanes)
+        indices, waiting = waiting[:size], waiting[size:]
+        batch = [outputs[index] for index in indices]
+        decoder = network.encode([source] * len(batch), lanes, vocabulary_mask)
+        if network.reads_at_once:
+            lengths = np.array([len(ids) for ids in batch])
+            previous = np.concatenate([(start_id, *ids[:-1]) for ids in batch])
+            each = _chosen(*decoder.read(previous, lengths, TOP_K), np.concatenate(batch))
+            totals = np.add.reduceat(each, lengths.cumsum() - lengths, dtype=float).tolist()
+        else:
+            totals = force(decoder, batch, start_id)
+        scores.update(zip(indices, totals, strict=True))
+    return [scores[index] for index in range(len(outputs))]
+
+
+def force(decoder: StepDecoder, outputs: Outputs, start_id: int) -> list[float]:
+    """A step at a time. `decoder` has one lane for each output, longest first."""
     totals, previous = np.zeros(len(outputs)), np.full(len(outputs), start_id)
     for position in range(len(outputs[0])):
         wanted = np.array([ids[position] for ids in outputs if position < len(ids)])  # [rows]
         rows = np.arange(len(wanted))
         if position:
             decoder.select(rows, np.zeros((len(rows), 1), np.int64))
-        log_probs, ids = decoder.step(previous[rows], TOP_K)
-        totals[rows] += np.where(ids == wanted[:, None], log_probs, log_probs[:, -1:]).max(axis=1)
+        totals[rows] += _chosen(*decoder.step(previous[rows], TOP_K), wanted)
         previous = wanted
     return [float(total) for total in totals]
+
+
+def _chosen(log_probs: Scores, ids: Ids, wanted: Ids) -> Scores:
+    scores: Scores = np.where(ids == wanted[:, None], log_probs, log_probs[:, -1:]).max(axis=1)
+    return scores

@@ -9,6 +9,7 @@ from nmt_runtime.model import Model
 from nmt_runtime.text.casing import Casing, capitalised
 from nmt_runtime.text.checks import SYMBOL, Checker
 from nmt_runtime.text.letters import repair_letters
+from nmt_runtime.text.number_repairs import in_plain_figures
 from nmt_runtime.text.numbers import FIGURE, localise
 from nmt_runtime.text.sentences import is_abbreviation
 from nmt_runtime.text.slots import ATOM, COUNT, SLOT, Hider, Hints, fill
@@ -65,6 +66,7 @@ class Presenter:
         """The ways to show a sentence that had this problem, likeliest first. The first is among them."""
         same = self.first(text, hints)
         disguised = [self._attempt(text, kind, {}) for kind in self._kinds[:3]] if ATOM.search(text) else []
+        led = [replace(self.first(lead + text, hints), lead=lead) for lead in _LEADS]
         if problem == "protected":
             ways = [each for each in disguised if each.disguise.shown != same.disguise.shown]
             ways.append(same)
@@ -72,17 +74,18 @@ class Presenter:
             tidied = capitalised(self.source_casing.lowered(text)) + "." * (same.open_ended and " " in text)
             ways = [replace(self.first(tidied, hints), open_ended=same.open_ended), same, *disguised]
         elif problem == "invented":
-            ways = [*(replace(self.first(lead + text, hints), lead=lead) for lead in _LEADS), same]
+            ways = [*led, same]
         elif problem in LITERAL_PROBLEMS:
-            hider = Hider(text, hints)
-            hidden = self.hide_literals(text, hider)
+            plain = in_plain_figures(text, self.source) if problem == "numbers" else text
+            hider = Hider(plain, hints)
+            hidden = self.hide_literals(plain, hider)
             ways = [
-                same,
-                *(
-                    self._attempt(hidden, self._kinds[0], each, hider.contents)
-                    for each in (hider.hints, hints)
-                ),
+                self._attempt(hidden, self._kinds[0], each, hider.contents) for each in (hider.hints, hints)
             ]
+            # A beam seldom holds another currency, but often another figure.
+            ways = [*ways, same] if problem == "units" else [self.first(plain, hints), same, *ways]
+        elif problem in ("loop", "unfinished"):  # often an invention that went on
+            ways = [led[0], same, *disguised]
         else:
             ways = [same, *disguised]
         distinct = {way.disguise.shown: way for way in ways}

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import regex
 
+from nmt_runtime.text.number_repairs import restore_digits
 from nmt_runtime.text.numbers import NumberCheck
 from nmt_runtime.text.slots import SLOT
 from nmt_runtime.text.units import units_changed
@@ -53,6 +54,13 @@ class Checker:
         self.numbers = NumberCheck(text, source, target)
         self._length = spoken_length(text, source)
 
+    def mend(self, output: str) -> str:
+        """Put right the slips in figures that leave no doubt of what was meant."""
+        output, wanted = self.numbers.mend(output), self.numbers.amounts
+        if any(each.figure not in output for each in wanted) and self.numbers.changed(output):
+            return self.numbers.mend(restore_digits(output, wanted, self._target))
+        return output
+
     def problem(self, output: str) -> str | None:
         """The first check that the output fails."""
         text, length = self._text, spoken_length(output, self._target)
@@ -60,7 +68,7 @@ class Checker:
         checks = {
             "empty": lambda: not any(map(str.isalnum, output)),
             "loop": lambda: _loops(text, output),
-            "copied": lambda: self._copied(output),
+            "copied": lambda: self.copied(output),
             "protected": lambda: sorted(SLOT.findall(output)) != sorted(SLOT.findall(text)),
             "unknown": lambda: UNKNOWN_MARK in output,
             "numbers": lambda: self.numbers.changed(output),
@@ -71,7 +79,7 @@ class Checker:
         }
         return next((kind for kind, fails in checks.items() if fails()), None)
 
-    def _copied(self, output: str) -> bool:
+    def copied(self, output: str) -> bool:
         """Only ordinary words count, since names come through. One alone may be the same in both."""
         ours, theirs = WORD.findall(self._text), WORD.findall(output)
         if ours and theirs and ours[0] == theirs[0].lower():  # a model begins even a copy with a capital

@@ -4,6 +4,7 @@ Given "The room was dirty.", t5-small writes that the breakfast buffet was gener
 nearly as likely with no source at all, whereas a translation is far likelier with its own.
 """
 
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -13,24 +14,22 @@ from nmt_runtime.text.writing import spoken_length
 if TYPE_CHECKING:
     from nmt_runtime.model import Candidate, Model
 
-# A second pass is spent only on an output with a low mean log-probability, or for a fragment, which is what
-# models stray from most, a middling one. The length checks catch a long invention, and one of a few letters
-# gives too little evidence.
-_LOW_SCORE, _MIDDLING_SCORE = -0.5, -0.4
-_MOST_TOKENS, _FEWEST_LETTERS = 40, 16
+# A second pass is spent only on an output with a low mean log-probability. Models stray most from fragments,
+# and do so with most confidence. An output of a few letters gives too little evidence.
 _LONGEST_FRAGMENT = 32  # in characters
+_LOW_SCORES = ((_LONGEST_FRAGMENT, -0.4), (64, -0.5), (math.inf, -0.6))  # by the length of the source
+_MANY_TOKENS, _LOW_SCORE_OF_MANY = 40, -0.8
+_FEWEST_LETTERS = 16
 # In log-probability for each letter. With t5-small, inventions gain up to 0.4, and translations 0.5 or more.
 # On a retry of a fragment, inventions have gained up to 0.9, and its translations mostly gain over 1.
 LEAST_GAIN, CLEAR_GAIN = 0.45, 0.9
 
 
 def is_suspect(candidate: "Candidate", source: str) -> bool:
-    scores, low = candidate.token_scores, _MIDDLING_SCORE if _is_fragment(source) else _LOW_SCORE
-    return (
-        0 < len(scores) <= _MOST_TOKENS
-        and len(candidate.text) >= _FEWEST_LETTERS
-        and sum(scores) < low * len(scores)
-    )
+    scores = candidate.token_scores
+    low = next(score for longest, score in _LOW_SCORES if len(source) <= longest)
+    low = _LOW_SCORE_OF_MANY if len(scores) > _MANY_TOKENS else low
+    return candidate.finished and len(candidate.text) >= _FEWEST_LETTERS and sum(scores) < low * len(scores)
 
 
 def least_gain_on_retry(source: str) -> float:

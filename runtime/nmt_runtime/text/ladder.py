@@ -15,12 +15,12 @@ from nmt_runtime.text.casing import capitalised, capitals, is_capitals
 from nmt_runtime.text.checks import Checker
 from nmt_runtime.text.invention import LEAST_GAIN, least_gain_on_retry
 from nmt_runtime.text.outcome import Alternative, Outcome, joined
+from nmt_runtime.text.quotations import QUOTATION, copied_stretches, trimmed
 from nmt_runtime.text.sentences import any_cut, clause_cut
 from nmt_runtime.text.slots import ATOM, MARKER, SLOT, SLOTS, Hider, Hints, closing, fill, opening
 from nmt_runtime.text.work import Ask, Work, together
 from nmt_runtime.text.writing import ATTACHING, UNSPACED, WORD, has_prose, own_letter, spoken_length
 
-_QUOTATION = regex.compile(r'["“„«]\s?([^"“”„«»]*\p{L}[^"“”„«»]*?)\s?["”“»]')
 _SHOUTED = regex.compile(f"{opening(0)}(.*?){closing(0)}")
 _BETWEEN_SLOTS = regex.compile(rf"([^\p{{L}}\d{SLOTS}]{{0,3}}[{SLOTS}](?:[^\p{{L}}\p{{M}}\d])*+)")
 _CLAUSE_END = regex.compile(r"(?r)[,;:，、\s]*")
@@ -134,7 +134,7 @@ class Ladder:
         )
         tiers, longest = [], 2 * spoken_length(text[start:end], self._source) + 8
         for splits in (
-            map(_QUOTATION.split, quoted),
+            map(QUOTATION.split, quoted),
             (regex.split(f"[{left}{right}]", each) for each in flanked),
         ):
             found = [split for split in splits if len(split) == 3]
@@ -160,12 +160,10 @@ class Ladder:
     def _retry(self, failed: Outcome, first: Attempt, hints: Hints, checker: Checker) -> Work[Outcome]:
         """The best output of each way in turn, since one mends most sentences, and then their whole beams."""
         text, problem = failed.text, failed.problems[0]
-        if (
-            problem == "copied"
-            and _QUOTATION.search(text)
-            and (unquoted := (yield from self._unquoted(text, hints)))
-        ):
-            return unquoted
+        if problem == "copied":
+            mended = yield from self._quoted_alone(text, first, hints, checker)
+            if mended := mended or (yield from self._unquoted(text, hints)):
+                return mended
         ways = self._presenter.others(text, hints, problem)
         gain = least_gain_on_retry(text)
         tries = [([way], way.disguise.shown == first.disguise.shown) for way in ways]
@@ -183,7 +181,7 @@ class Ladder:
         for attempt, drafts in zip(attempts, answers, strict=True):
             passed: dict[str, float] = {}
             for draft in drafts:
-                output = checker.numbers.mend(self._presenter.read(attempt, draft.text))
+                output = checker.mend(self._presenter.read(attempt, draft.text))
                 if problem := draft.fault(least_gain) or checker.problem(output):
                     problems.append(problem)
                 else:
@@ -193,9 +191,29 @@ class Ladder:
                 return Outcome(best.text, best.score, alternatives=tuple(rest))
         return Outcome(text, answers[0][0].score, (problems[0],), translated=False)
 
+    def _quoted_alone(
+        self, text: str, first: Attempt, hints: Hints, checker: Checker
+    ) -> Work[Outcome | None]:
+        """Keep the first draft, and translate only the quotations that it copied."""
+        presenter = self._presenter
+        ((draft, *_),) = yield [Ask(first.disguise.shown)]
+        output = presenter.read(first, draft.text)
+        copies = copied_stretches(text, output, lambda ours, theirs: presenter.checker(ours).copied(theirs))
+        found = yield from together([self._plain(copy.words, hints) for copy in copies])
+        if not copies or not all(each.translated for each in found):
+            return None
+        for copy, each in reversed(list(zip(copies, found, strict=True))):
+            words = self._continuing(each.text) if copy.words[0].islower() else each.text
+            output = output[: copy.start] + trimmed(words) + output[copy.end :]
+        if checker.problem(output := checker.mend(output)):
+            return None
+        return Outcome(output, draft.score).flagged(*(problem for each in found for problem in each.problems))
+
     def _unquoted(self, text: str, hints: Hints) -> Work[Outcome | None]:
-        """Models take quoted words for a title, and copy them. The quotes are carried as a pair instead."""
-        marked = _QUOTATION.sub(lambda quotation: opening(0) + quotation[1] + closing(0), text)
+        """The sentence without its quotation marks, which are carried as a pair instead."""
+        if not QUOTATION.search(text):
+            return None
+        marked = QUOTATION.sub(lambda quotation: opening(0) + quotation[1] + closing(0), text)
         left, right = {"de": "„“", "fr": ("«\u00a0", "\u00a0»")}.get(self._target, '""')
         outcome = yield from self._unpaired(marked, hints)
         return outcome and outcome.edited(lambda text: fill(text, {opening(0): left, closing(0): right}))

@@ -32,16 +32,25 @@ _SCALES = {
     "nl": {12: "biljoen", 9: "miljard", 6: "miljoen", 3: "duizend", 2: "honderd"},
     "ru": {12: r"триллион\w*|трлн", 9: r"миллиард\w*|млрд", 6: r"миллион\w*|млн", 3: r"тыс\w*"},
 }  # fmt: skip
-_MONTHS = "january february march april may june july august september october november december"
+_MONTHS = {
+    language: {name: number for number, name in enumerate(names.split(), 1)}
+    for language, names in {
+        "en": "january february march april may june july august september october november december",
+        "de": "januar februar märz april mai juni juli august september oktober november dezember",
+        "fr": "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
+    }.items()
+}
 # Words that other languages may fairly turn into figures.
 _LOOSE_WORDS = {
     "en": {"a": 1, "an": 1, "once": 1, "single": 1, "twice": 2, "both": 2, "double": 2, "couple": 2,
            "triple": 3, "decade": 10, "dozen": 12, "noon": 12, "midnight": 12, "fortnight": 14,
            "quarter": 15, "half": 30, "twenties": 20, "thirties": 30, "forties": 40, "fifties": 50,
            "sixties": 60, "seventies": 70, "eighties": 80, "nineties": 90}
-    | {name: number for number, month in enumerate(_MONTHS.split(), 1) for name in (month, month[:3])},
-    "de": {"beide": 2, "doppel": 2, "dutzend": 12, "viertel": 15, "halb": 30, "jahrzehnt": 10},
-    "fr": {"second": 2, "dizaine": 10, "douzaine": 12, "midi": 12, "minuit": 12, "quart": 15, "demi": 30},
+    | {name: number for month, number in _MONTHS["en"].items() for name in (month, month[:3])},
+    "de": {"beide": 2, "doppel": 2, "dutzend": 12, "viertel": 15, "halb": 30, "jahrzehnt": 10}
+    | _MONTHS["de"],
+    "fr": {"second": 2, "dizaine": 10, "douzaine": 12, "midi": 12, "minuit": 12, "quart": 15, "demi": 30}
+    | _MONTHS["fr"],
     "hi": {"दोनों": 2, "पांच": 5, "छः": 6, "छे": 6, "पंद्रह": 15, "दशक": 10, "दर्जन": 12,
            "साढ़े": 30, "आधा": 30, "आधे": 30, "सवा": 15, "प्रथम": 1, "द्वितीय": 2, "तृतीय": 3},
     "ko": {"첫": 1, "하루": 1, "이틀": 2, "사흘": 3, "나흘": 4, "열흘": 10, "스무": 20,

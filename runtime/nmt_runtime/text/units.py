@@ -42,10 +42,10 @@ def _units(text: str) -> set[str]:
 
 
 def units_changed(source: str, output: str, *, has_figures: bool) -> bool:
-    ours = _units(source)
-    if not (ours or has_figures or _SIGN.search(output)):
-        return False
     theirs = _units(output)
+    if not (theirs or _SIGN.search(source)):
+        return False
+    ours = _units(source)
     lost, added = ours - theirs, theirs - ours
     if lost and added:
         return True

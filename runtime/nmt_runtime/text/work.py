@@ -20,10 +20,6 @@ from nmt_runtime.text.memo import Memo
 
 RETRY_BEAM = 4
 _FIRST_TRIES_SHARE = 0.97  # of a progress bar
-_SUSPECTS_AT_ONCE = 48  # enough to fill a batch, and few enough to lose little if the job is killed
-_REQUESTS_FOR_A_SUSPECT = (
-    8  # with fewer left, suspects are examined, while their retries can still ride along
-)
 
 
 class Ask(NamedTuple):
@@ -84,7 +80,6 @@ class Runner(Generic[Result]):
             each: hashlib.sha256(repr((*setting, each)).encode()).digest() for each in (search, self._wide)
         }
         self._answers: dict[Request, Answer] = {}
-        self._suspects: dict[Request, list[Candidate]] = {}  # answered, but perhaps invented
         self._waiting: dict[Request, list[Work[Result]]] = {}  # who needs each unanswered request
         self._needs: dict[Work[Result], list[Request]] = {}
         self._results: dict[Work[Result], Result] = {}
@@ -122,15 +117,14 @@ class Runner(Generic[Result]):
             self._answers[request] = msgspec.json.decode(line, type=Answer)
         return request in self._answers
 
-    def _take(self, batch: Mapping[Request, list[Candidate]]) -> list[Request]:
-        suspects = self._suspects
-        suspects.update((request, beam) for request, beam in batch.items() if _suspects_in(beam, request))
-        beams = {request: beam for request, beam in batch.items() if request not in suspects}
-        running = len(self._waiting) - len(beams) - len(suspects)
-        if len(suspects) >= min(_SUSPECTS_AT_ONCE, running / _REQUESTS_FOR_A_SUSPECT):
-            beams, self._suspects = beams | suspects, {}
-        examined = [each for request, beam in beams.items() for each in _suspects_in(beam, request)]
-        gains = invention.gains(examined, self._model, self._direction)
+    def _take(self, beams: Mapping[Request, list[Candidate]]) -> list[Request]:
+        suspects = [
+            each
+            for request, beam in beams.items()
+            for each in beam
+            if invention.is_suspect(each, request.text)
+        ]
+        gains = invention.gains(suspects, self._model, self._direction)
         answers = {request: list(_drafts(beam, gains)) for request, beam in beams.items()}
         self._answers |= answers
         if self._memo is not None:
@@ -146,10 +140,6 @@ class Runner(Generic[Result]):
         return hashlib.blake2b(
             request.text.encode(), digest_size=16, key=self._salts[request.search]
         ).hexdigest()
-
-
-def _suspects_in(beam: Sequence[Candidate], request: Request) -> list[Candidate]:
-    return [each for each in beam if invention.is_suspect(each, request.text)]
 
 
 def _drafts(beam: Sequence[Candidate], gains: Mapping[Candidate, float]) -> Iterator[Draft]:
