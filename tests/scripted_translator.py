@@ -66,7 +66,7 @@ def scripted(*scripts, languages=("en", "de"), glossary=None, **direction):
     """One script for each leg."""
     hops = pairwise(languages)
     legs = [Leg("scripted", Path(), Direction(source=a, target=b, start_id=0, **direction)) for a, b in hops]
-    with patch("nmt_runtime.translator._shared_model", side_effect=map(ScriptedModel, scripts)):
+    with patch("nmt_runtime.translator.shared_model", side_effect=map(ScriptedModel, scripts)):
         return Translator(Route(tuple(legs)), glossary=glossary)
 
 

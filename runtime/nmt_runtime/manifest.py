@@ -1,6 +1,7 @@
 """The manifest: what a model folder holds and how to run it."""
 
 import hashlib
+import mmap
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -122,8 +123,12 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
 
 
 def checksum(path: Path) -> str:
+    """Hashed in one call, since a thread that reads piece by piece waits for the interpreter each time."""
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        if not path.stat().st_size:  # cannot be mapped
+            return hashlib.sha256().hexdigest()
+        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            return hashlib.sha256(content).hexdigest()
 
 
 def verify_files(folder: Path, manifest: Manifest, names: Iterable[str] | None = None) -> None:

@@ -1,19 +1,16 @@
 """The library's entry point: text in, checked translation out."""
 
 import os
-import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Self
-from weakref import WeakValueDictionary
 
 from nmt_runtime.errors import InputError
 from nmt_runtime.formats.plain import PlainDocument
 from nmt_runtime.languages import parse_language, parse_target
-from nmt_runtime.manifest import read_manifest
-from nmt_runtime.model import Model
+from nmt_runtime.loading import shared_model
 from nmt_runtime.options import MAX_BEAM_SIZE, EngineOptions, SearchOptions
 from nmt_runtime.passage import Flag, Passage, TranslatedPassage, plain_text
 from nmt_runtime.routes import Route, find_route
@@ -25,9 +22,6 @@ from nmt_runtime.text.layout import Layout, MaskedSentence
 from nmt_runtime.text.memo import Memo
 from nmt_runtime.text.outcome import Alternative, Outcome, mean_score
 from nmt_runtime.text.work import Runner
-
-_loaded: WeakValueDictionary[tuple[Path, str, EngineOptions], Model] = WeakValueDictionary()
-_loading = threading.Lock()
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,15 +42,6 @@ class Translation:
     sentences: tuple[Sentence, ...] = ()
 
 
-def _shared_model(folder: Path, engine: EngineOptions) -> Model:
-    """One Model for all the Translators that are using it, until its files are replaced."""
-    key = (folder.resolve(), repr(read_manifest(folder).checksums), engine)
-    with _loading:
-        model = _loaded.get(key) or Model(folder, engine)
-        _loaded[key] = model
-    return model
-
-
 class Translator:
     """Translates along one route. Safe to share between threads, and keeps no text between calls."""
 
@@ -71,7 +56,7 @@ class Translator:
         self.route = route
         self.search = search  # None: each model searches as it was made to
         self.glossary = glossary
-        self.models = tuple(_shared_model(leg.folder, engine or EngineOptions()) for leg in route.legs)
+        self.models = tuple(shared_model(leg.folder, engine or EngineOptions()) for leg in route.legs)
         self._ladders = [
             Ladder(Presenter(model, leg.direction))
             for model, leg in zip(self.models, route.legs, strict=True)

@@ -1,5 +1,7 @@
 """The nmt-runtime command. A subcommand's module is imported only when it is used."""
 
+import gc
+import os
 from importlib import import_module
 
 import click
@@ -28,4 +30,9 @@ def cli() -> None:
 
 
 def main() -> None:
-    console.run(cli)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy's threads would spin, and we give them no work
+    gc.set_threshold(50_000)  # at the default, the collector goes over the same imports and tables many times
+    try:
+        console.run(cli)
+    finally:
+        gc.freeze()  # and once more as the process ends

@@ -1,6 +1,7 @@
 """The options that `translate` and `evaluate` share, and the Translator that they describe."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
@@ -108,11 +109,17 @@ class ModelChoice:
 
     def load(self, route: "Route", glossary: "Glossary | None") -> "Translator":
         """Load the route's models, and say which they are and where they run."""
-        from nmt_runtime.translator import Translator
+        from nmt_runtime.loading import shared_model
 
         engine = EngineOptions(device=self.device, precision=self.precision, threads=self.threads)
+        with ThreadPoolExecutor(1) as pool:  # the models load while the text rules are compiled
+            loaded = pool.map(lambda leg: shared_model(leg.folder, engine), route.legs)
+            from nmt_runtime.text.number_words import lexicon
+            from nmt_runtime.translator import Translator
+
+            lexicon(route.source)
+            model, *_others = loaded
         search = SearchOptions(beam_size=self.beam) if self.beam else None
         translator = Translator(route, engine=engine, search=search, glossary=glossary)
-        model = translator.models[0]
         say(f"{route.describe()}, in {model.precision} on {'CUDA' if model.device == 'cuda' else 'the CPU'}.")
         return translator

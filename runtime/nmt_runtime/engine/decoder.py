@@ -1,6 +1,7 @@
 """The contract that every network answers: `encode` once, then `step` many times."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -26,8 +27,11 @@ class Network:
 
     def __init__(self, folder: Path, graphs: Graphs, states: Sequence[State], device: ChosenDevice) -> None:
         saturates = graphs.saturation_probe is not None and int8_saturates(folder / graphs.saturation_probe)
-        self.encoder = open_session(folder / graphs.encoder, device, avoid_saturation=saturates)
-        self.decoder = open_session(folder / graphs.decoder, device, avoid_saturation=saturates)
+        with ThreadPoolExecutor(2) as pool:
+            self.decoder, self.encoder = pool.map(
+                lambda name: open_session(folder / name, device, avoid_saturation=saturates),
+                (graphs.decoder, graphs.encoder),
+            )
         self.decoder_inputs = {value.name: value.type for value in self.decoder.get_inputs()}
         states = [state for state in states if state.name in self.decoder_inputs]  # some are for int8 alone
         self.constant = [state.name for state in states if state.kind == "constant"]
