@@ -25,7 +25,7 @@ _LEADS = ("- ", "X0: ")
 _LITERAL = regex.compile(
     rf"(?P<figure>(?<!\p{{L}}-|\d)(?:(?<![^\s(])[-−])?(?:\p{{Sc}}\s?)?(?P<digits>{FIGURE.pattern})(?:\s?\p{{Sc}}|%)?)|(?:{SYMBOL.pattern})++|\p{{Sc}}"
 )
-_LEAD = regex.compile(r"^(?:[-–—](?!\d)|X0\s?:)\s*")
+_LEAD = regex.compile(r"^(?:[-–—]|X0\s?:)\s*")  # a minus sign that goes with it fails the check of numbers
 _SPACE_BEFORE_STOP = regex.compile(r" (?=[.,](?: |$))|(?<=\d) (?=:\d)")  # French spacing would split 16:9
 _ADDED_STOP = regex.compile(r"(?r)([\w.]*\p{L}|[^\w.]|\d{3})[.।。]")
 _OPEN_ENDED = regex.compile(r"(?r)[^.!?।॥。！？۔\p{Pe}\p{Pf}\"']")
@@ -63,33 +63,35 @@ class Presenter:
         return self._attempt(text, self._kinds[0], hints)
 
     def others(self, text: str, hints: Hints, problem: str) -> list[Attempt]:
-        """The ways to show a sentence that had this problem, likeliest first. The first is among them."""
-        same = self.first(text, hints)
+        """Other ways than the first to show a sentence that had this problem, likeliest first."""
+        first = self.first(text, hints)
         disguised = [self._attempt(text, kind, {}) for kind in self._kinds[:3]] if ATOM.search(text) else []
         led = [replace(self.first(lead + text, hints), lead=lead) for lead in _LEADS]
         if problem == "protected":
-            ways = [each for each in disguised if each.disguise.shown != same.disguise.shown]
-            ways.append(same)
+            ways = disguised
         elif problem == "copied":
-            tidied = capitalised(self.source_casing.lowered(text)) + "." * (same.open_ended and " " in text)
-            ways = [replace(self.first(tidied, hints), open_ended=same.open_ended), same, *disguised]
+            tidied = capitalised(self.source_casing.lowered(text)) + "." * (first.open_ended and " " in text)
+            ways = [replace(self.first(tidied, hints), open_ended=first.open_ended), led[0], *disguised]
         elif problem == "invented":
-            ways = [*led, same]
-        elif problem in LITERAL_PROBLEMS:
-            plain = in_plain_figures(text, self.source) if problem == "numbers" else text
-            hider = Hider(plain, hints)
-            hidden = self.hide_literals(plain, hider)
+            ways = led
+        elif problem == "numbers":
+            plain = in_plain_figures(text, self.source)
             ways = [
-                self._attempt(hidden, self._kinds[0], each, hider.contents) for each in (hider.hints, hints)
+                led[0] if plain == text else self.first(plain, hints),
+                *self._without_literals(plain, hints),
             ]
-            # A beam seldom holds another currency, but often another figure.
-            ways = [*ways, same] if problem == "units" else [self.first(plain, hints), same, *ways]
-        elif problem in ("loop", "unfinished"):  # often an invention that went on
-            ways = [led[0], same, *disguised]
+        elif problem in LITERAL_PROBLEMS:
+            ways = [*self._without_literals(text, hints), led[0]]
         else:
-            ways = [same, *disguised]
-        distinct = {way.disguise.shown: way for way in ways}
+            ways = [led[0], *disguised]
+        distinct = {way.disguise.shown: way for way in ways if way.disguise.shown != first.disguise.shown}
         return [way for shown, way in distinct.items() if self.fits(shown)]
+
+    def _without_literals(self, text: str, hints: Hints) -> list[Attempt]:
+        """With easy numbers in their place, and then with stand-ins."""
+        hider = Hider(text, hints)
+        hidden = self.hide_literals(text, hider)
+        return [self._attempt(hidden, self._kinds[0], each, hider.contents) for each in (hider.hints, hints)]
 
     def hide_literals(self, text: str, hider: Hider) -> str:
         """Hide the figures and symbols, for a model that has changed one."""

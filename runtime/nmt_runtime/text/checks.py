@@ -61,14 +61,14 @@ class Checker:
             return self.numbers.mend(restore_digits(output, wanted, self._target))
         return output
 
-    def problem(self, output: str) -> str | None:
+    def problem(self, output: str, *, may_copy: bool = False) -> str | None:
         """The first check that the output fails."""
         text, length = self._text, spoken_length(output, self._target)
         slack = _ATTACHING_SLACK if {self._source, self._target} & ATTACHING else _SLACK
         checks = {
             "empty": lambda: not any(map(str.isalnum, output)),
             "loop": lambda: _loops(text, output),
-            "copied": lambda: self.copied(output),
+            "copied": lambda: not may_copy and self.copied(output),
             "protected": lambda: sorted(SLOT.findall(output)) != sorted(SLOT.findall(text)),
             "unknown": lambda: UNKNOWN_MARK in output,
             "numbers": lambda: self.numbers.changed(output),

@@ -25,6 +25,7 @@ _SHOUTED = regex.compile(f"{opening(0)}(.*?){closing(0)}")
 _BETWEEN_SLOTS = regex.compile(rf"([^\p{{L}}\d{SLOTS}]{{0,3}}[{SLOTS}](?:[^\p{{L}}\p{{M}}\d])*+)")
 _CLAUSE_END = regex.compile(r"(?r)[,;:，、\s]*")
 _SHORTEST_HALVED = 50  # letters; the halves of less have too little context to be translated
+_LONGEST_PHRASE = 64  # in characters
 
 
 class Ladder:
@@ -158,16 +159,13 @@ class Ladder:
         return outcome if outcome.translated else (yield from self._in_pieces(outcome, hints))
 
     def _retry(self, failed: Outcome, first: Attempt, hints: Hints, checker: Checker) -> Work[Outcome]:
-        """The best output of each way in turn, since one mends most sentences, and then their whole beams."""
         text, problem = failed.text, failed.problems[0]
         if problem == "copied":
             mended = yield from self._quoted_alone(text, first, hints, checker)
             if mended := mended or (yield from self._unquoted(text, hints)):
                 return mended
-        ways = self._presenter.others(text, hints, problem)
         gain = least_gain_on_retry(text)
-        tries = [([way], way.disguise.shown == first.disguise.shown) for way in ways]
-        for attempts, wide in (*tries, (ways, True)):
+        for attempts, wide in _tries(text, problem, first, self._presenter.others(text, hints, problem)):
             if (outcome := (yield from self._try(text, attempts, checker, gain, wide=wide))).translated:
                 return outcome
         return failed
@@ -199,21 +197,27 @@ class Ladder:
         ((draft, *_),) = yield [Ask(first.disguise.shown)]
         output = presenter.read(first, draft.text)
         copies = copied_stretches(text, output, lambda ours, theirs: presenter.checker(ours).copied(theirs))
-        found = yield from together([self._plain(copy.words, hints) for copy in copies])
-        if not copies or not all(each.translated for each in found):
+        if not copies:
             return None
+        found = yield from together([self._plain(copy.words, hints) for copy in copies])
         for copy, each in reversed(list(zip(copies, found, strict=True))):
             words = self._continuing(each.text) if copy.words[0].islower() else each.text
             output = output[: copy.start] + trimmed(words) + output[copy.end :]
-        if checker.problem(output := checker.mend(output)):
+        output, flags = checker.mend(output), joined(found).problems
+        # What a quotation left untranslated has been flagged, and must not hide another fault.
+        if checker.problem(output, may_copy=bool(flags)):
             return None
-        return Outcome(output, draft.score).flagged(*(problem for each in found for problem in each.problems))
+        return Outcome(output, draft.score, flags)
 
     def _unquoted(self, text: str, hints: Hints) -> Work[Outcome | None]:
-        """The sentence without its quotation marks, which are carried as a pair instead."""
-        if not QUOTATION.search(text):
-            return None
+        """The sentence without its quotation marks, which are carried as a pair instead, if that mends it."""
         marked = QUOTATION.sub(lambda quotation: opening(0) + quotation[1] + closing(0), text)
+        if marked == text:
+            return None
+        bare, presenter = MarkedSentence(marked, self._source).plain, self._presenter
+        attempt, checker = presenter.first(bare, hints), presenter.checker(bare)
+        if not (yield from self._try(bare, [attempt], checker, LEAST_GAIN, wide=False)).translated:
+            return None
         left, right = {"de": "„“", "fr": ("«\u00a0", "\u00a0»")}.get(self._target, '""')
         outcome = yield from self._unpaired(marked, hints)
         return outcome and outcome.edited(lambda text: fill(text, {opening(0): left, closing(0): right}))
@@ -264,6 +268,17 @@ class Ladder:
             and self._presenter.target_casing.is_common(word[0])
         )
         return text[0].lower() + text[1:] if is_common else text
+
+
+def _tries(
+    text: str, problem: str, first: Attempt, ways: Sequence[Attempt]
+) -> list[tuple[Sequence[Attempt], bool]]:
+    """Each way's best output in turn, and then whole beams, unless there are clauses to try apart instead."""
+    if len(text) <= _LONGEST_PHRASE and problem != "invented":
+        # A lead can change how a few words are understood, and their beam costs little.
+        ways = [first if way.lead else way for way in ways]
+    tries: list[tuple[Sequence[Attempt], bool]] = [([way], way is first) for way in ways]
+    return tries if clause_cut(text) else [*tries, ([first, *ways], True)]
 
 
 def _texts(outcome: Outcome) -> list[str]:
