@@ -7,6 +7,8 @@ saturate. An SSRU decoder has too little attention to gain by that.
 The state's scales are applied after each product. Given them, onnxruntime would first copy them one by one.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from nmt_export.graph import FLOAT, INT64, UINT8, Graph
@@ -48,13 +50,21 @@ class Heads:
         spread = op("Mul", op("Gather", cells, np.array([[0, 0, 1]]), axis=1), [1, 0, 1])  # [rows, 1, 3]
         return op("Add", spread, np.arange(self.heads)[:, None] * np.array([0, 1, 0]))
 
-    def to_grid(self, fused: str, part: int = 0, parts: int = 1, size: int | None = None) -> str:
+    def to_grid(self, fused: str, part: int = 0, parts: int = 1) -> str:
         """One part of a fused projection [rows, parts * heads * size] -> [sentences, heads, lanes, size]."""
+        return self.deal(self.split(fused), part, parts)
+
+    def split(self, fused: str) -> str:
+        """[rows, parts * heads * size] -> a row for each head: [rows * parts * heads, size]."""
+        return self.graph.op("Reshape", fused, [-1, self.size])
+
+    def deal(self, by_head: str, part: int = 0, parts: int = 1) -> str:
+        """One part of [rows * parts * heads, n] -> [sentences, heads, lanes, n]."""
         op = self.graph.op
         if (part, parts) not in self._indices:
             offsets = part * self.heads + np.arange(self.heads)[:, None]  # [heads, 1]
             self._indices[part, parts] = op("Add", op("Mul", self._grid, parts * self.heads), offsets)
-        return op("Gather", op("Reshape", fused, [-1, size or self.size]), self._indices[part, parts])
+        return op("Gather", by_head, self._indices[part, parts])
 
     def spread(self, column: str) -> str:
         """[rows, 1] -> [sentences, 1, lanes, 1]."""
@@ -78,56 +88,64 @@ def transposed(graph: Graph, grid: str) -> str:
     return graph.op("Transpose", grid, perm=[0, 1, 3, 2])
 
 
+def _attend_rounded(
+    graph: Graph, stack: Stack, queries: str, scales: str, state: Sequence[str], bias: str
+) -> str:
+    """As `attend`, in 8 bits. The state's scales are [sentences, heads, 1, columns]."""
+    op, (keys, values, key_scales, value_scales) = graph.op, state
+    if stack.scale_scores:
+        scales = op("Mul", scales, float(stack.head_size**-0.5))
+    scores = op("Mul", graph.integer_product(queries, keys, scales, 1.0, ZERO, ZERO), key_scales)
+    weights = op(
+        "Mul", op("Softmax", op("Add", scores, bias)), value_scales
+    )  # [sentences, heads, lanes, columns]
+    peaks = op("ReduceMax", weights, [3])
+    weights = op("QuantizeLinear", op("Div", weights, peaks), _WEIGHT_STEP, output_dtype=UINT8)
+    return graph.integer_product(weights, values, peaks, _WEIGHT_STEP, "", ZERO)
+
+
+def _lying(graph: Graph, column: str) -> str:
+    """[sentences, heads, n, 1] -> [sentences, heads, 1, n]."""
+    return graph.op("Reshape", column, [0, 0, 1, -1])
+
+
 class SourceAttention:
     """A decoder's attention to its source, whose keys and values the encoder graph hands over."""
 
     def __init__(self, layers: Layers, stack: Stack, heads: Heads) -> None:
         self._layers, self._graph, self._stack, self._heads = layers, layers.graph, stack, heads
-        self._quantized = layers.precision == "int8" and not stack.ssru
-        grid, element = ("sentences", stack.heads), UINT8 if self._quantized else FLOAT
+        self._rounding = Layers(self._graph, layers.precision, same_rows=True)  # a row for each head
+        quantized = layers.precision == "int8" and not stack.ssru
+        grid, element = ("sentences", stack.heads), UINT8 if quantized else FLOAT
         self._types: dict[str, tuple[int, tuple[int | str, ...]]] = {
             "keys": (element, (*grid, stack.head_size, "source_length")),
             "values": (element, (*grid, "source_length", stack.head_size)),
-            "key_scales": (FLOAT, (*grid, 1, "source_length")),
-            "value_scales": (FLOAT, (*grid, 1, stack.head_size)),
         }
+        if quantized:
+            self._types |= dict.fromkeys(_PARTS[2:], (FLOAT, (*grid, 1, "source_length")))
+        self._quantized = quantized
 
     def hand_over(self, layer: int, fused: str) -> None:
         """Make an encoder's outputs from the keys and values [rows, 2 * heads * size]."""
-        graph = self._graph
-        keys, values = transposed(graph, self._heads.to_grid(fused, 0, 2)), self._heads.to_grid(fused, 1, 2)
-        parts = {"keys": keys, "values": values}
+        graph, heads = self._graph, self._heads
+        by_head, scales = heads.split(fused), []
         if self._quantized:
-            # Padding repeats a real token, so it moves no peak.
-            parts["keys"], parts["key_scales"] = self._quantize_columns(keys)
-            parts["values"], parts["value_scales"] = self._quantize_columns(values)
-        for name, value in parts.items():
-            graph.output(f"cross.{layer}.{name}", value, *self._types[name])
+            by_head, column = self._rounding.quantize_rows(by_head)
+            scales = [_lying(graph, heads.deal(column, part, 2)) for part in range(2)]
+        parts = (transposed(graph, heads.deal(by_head, 0, 2)), heads.deal(by_head, 1, 2), *scales)
+        for (name, kind), value in zip(self._types.items(), parts, strict=True):
+            graph.output(f"cross.{layer}.{name}", value, *kind)
 
     def attend(self, layer: int, queries: str, bias: str) -> str:
         """Queries [rows, heads * size] -> the context of each, of the same shape."""
-        graph, op, heads, stack = self._graph, self._graph.op, self._heads, self._stack
-        names = _PARTS if self._quantized else _PARTS[:2]
-        keys, values, *scales = (graph.input(f"cross.{layer}.{name}", *self._types[name]) for name in names)
+        graph, heads, stack = self._graph, self._heads, self._stack
+        state = [graph.input(f"cross.{layer}.{name}", *kind) for name, kind in self._types.items()]
         if not self._quantized:
-            return heads.to_rows(attend(graph, stack, heads.to_grid(queries), keys, values, bias))
-        rounded, row_scales = self._layers.quantize_rows(queries)
-        if stack.scale_scores:
-            row_scales = op("Mul", row_scales, float(stack.head_size**-0.5))
-        scores = graph.integer_product(
-            heads.to_grid(rounded), keys, heads.spread(row_scales), 1.0, ZERO, ZERO
+            return heads.to_rows(attend(graph, stack, heads.to_grid(queries), state[0], state[1], bias))
+        rounded, scales = self._layers.quantize_rows(queries)
+        return heads.to_rows(
+            _attend_rounded(graph, stack, heads.to_grid(rounded), heads.spread(scales), state, bias)
         )
-        scores = op("Mul", scores, scales[0])
-        weights = op(
-            "QuantizeLinear", op("Softmax", op("Add", scores, bias)), _WEIGHT_STEP, output_dtype=UINT8
-        )
-        contexts = graph.integer_product(weights, values, _WEIGHT_STEP, 1.0, "", ZERO)
-        return heads.to_rows(op("Mul", contexts, scales[1]))
-
-    def _quantize_columns(self, grid: str) -> tuple[str, str]:
-        op = self._graph.op
-        scales = op("Div", op("ReduceMax", op("Abs", grid), [2]), 127.0)
-        return op("QuantizeLinear", op("Div", grid, scales), 1.0, ZERO), scales
 
 
 class PastAttention:
@@ -135,42 +153,36 @@ class PastAttention:
 
     def __init__(self, layers: Layers, stack: Stack, heads: Heads, written: Written) -> None:
         self._layers, self._graph, self._stack, self._heads = layers, layers.graph, stack, heads
-        self._written = written
+        self._written, op = written, layers.graph.op
         self._slots = heads.indices_of(self._graph.input("slots", INT64, ["rows", 2]))
         self._rounding = Layers(self._graph, layers.precision, same_rows=True)  # a row for each head
+        # Where each row's keys and values lie among the heads of a fused projection: [rows, heads] each.
+        count = op("Mul", op("Squeeze", op("Shape", heads.cells, end=1)), 3 * stack.heads)
+        starts = op("Unsqueeze", op("Range", 0, count, 3 * stack.heads), [1])
+        self._entries = [op("Add", starts, third * stack.heads + np.arange(stack.heads)) for third in (1, 2)]
 
     def attend(self, layer: int, fused: str, bias: str) -> str:
         """Queries, keys and values [rows, 3 * heads * size] -> contexts [rows, heads * size]."""
-        graph, op, heads, stack = self._graph, self._graph.op, self._heads, self._stack
+        graph, heads, stack = self._graph, self._heads, self._stack
+        by_head = heads.split(fused)
         if self._layers.precision != "int8":
-            keys, values = self._append(layer, _PARTS[:2], fused, FLOAT, stack.head_size)
-            queries = heads.to_grid(fused, 0, 3)
+            keys, values = self._append(layer, _PARTS[:2], by_head, FLOAT, stack.head_size)
+            queries = heads.deal(by_head, 0, 3)
             return heads.to_rows(attend(graph, stack, queries, transposed(graph, keys), values, bias))
-        rounded, scales = self._rounding.quantize_rows(op("Reshape", fused, [-1, stack.head_size]))
+        rounded, scales = self._rounding.quantize_rows(by_head)
         keys, values = self._append(layer, _PARTS[:2], rounded, UINT8, stack.head_size)
-        key_scales, value_scales = map(self._lying, self._append(layer, _PARTS[2:], scales, FLOAT, 1))
-        queries, query_scales = heads.to_grid(rounded, 0, 3), heads.to_grid(scales, 0, 3, size=1)
-        if stack.scale_scores:
-            query_scales = op("Mul", query_scales, float(stack.head_size**-0.5))
+        columns = self._append(layer, _PARTS[2:], scales, FLOAT, 1)
         # Turning all the keys round at each step is quicker than a product with only the lanes for columns.
-        scores = graph.integer_product(queries, transposed(graph, keys), query_scales, 1.0, ZERO, ZERO)
-        scores = op("Add", op("Mul", scores, key_scales), bias)  # [sentences, heads, lanes, capacity]
-        weights = op("Mul", op("Softmax", scores), value_scales)
-        peaks = op("ReduceMax", weights, [3])
-        weights = op("QuantizeLinear", op("Div", weights, peaks), _WEIGHT_STEP, output_dtype=UINT8)
-        return heads.to_rows(graph.integer_product(weights, values, peaks, _WEIGHT_STEP, "", ZERO))
+        state = (transposed(graph, keys), values, *(_lying(graph, each) for each in columns))
+        queries = heads.deal(rounded, 0, 3)
+        return heads.to_rows(_attend_rounded(graph, stack, queries, heads.deal(scales, 0, 3), state, bias))
 
-    def _append(self, layer: int, parts: tuple[str, ...], fused: str, element: int, size: int) -> list[str]:
-        """Write the keys' and the values' thirds of `fused` into their slots, and return the two buffers."""
-        graph, op, heads = self._graph, self._graph.op, self._stack.heads
-        by_head, buffers = op("Reshape", fused, [-1, 3, heads, size]), []
-        for third, part in enumerate(parts, start=1):
-            name, shape = f"self.{layer}.{part}", ("sentences", heads, "capacity", size)
-            entries = op("Gather", by_head, third, axis=1)  # [rows, heads, size]
-            buffers.append(op("ScatterND", graph.input(name, element, shape), self._slots, entries))
+    def _append(self, layer: int, parts: tuple[str, ...], by_head: str, element: int, size: int) -> list[str]:
+        """Write the keys' and values' thirds of `by_head` into their slots, and return the two buffers."""
+        graph, op, buffers = self._graph, self._graph.op, []
+        for part, entries in zip(parts, self._entries, strict=True):
+            name, shape = f"self.{layer}.{part}", ("sentences", self._stack.heads, "capacity", size)
+            state = graph.input(name, element, shape)
+            buffers.append(op("ScatterND", state, self._slots, op("Gather", by_head, entries)))
             self._written[name] = buffers[-1], element, shape
         return buffers
-
-    def _lying(self, column: str) -> str:
-        """[sentences, heads, n, 1] -> [sentences, heads, 1, n]."""
-        return self._graph.op("Reshape", column, [0, 0, 1, -1])
