@@ -30,10 +30,12 @@ def predict(layers: Layers, table: str, x: str, vocabulary_size: int) -> None:
 
 def best_tokens(graph: Graph, logits: str, vocabulary_size: int) -> None:
     """With an exact softmax."""
+    op, blocks = graph.op, math.ceil(vocabulary_size / _BLOCK)
     top_k = graph.input("top_k", INT64, [1])
-    log_probs = _filled(graph, graph.op("LogSoftmax", logits), vocabulary_size, float("-inf"), axis=1)
-    _, _, members, ids = _best_blocks(graph, log_probs, top_k, vocabulary_size)
-    _publish(graph, members, ids, graph.op("Min", top_k, vocabulary_size))
+    spare = blocks * _BLOCK - vocabulary_size
+    log_probs = _filled(graph, op("LogSoftmax", logits), spare, float("-inf"), axis=1)
+    _, _, members, ids = _best_blocks(graph, log_probs, op("Min", top_k, blocks), blocks)
+    _publish(graph, members, ids, op("Min", top_k, vocabulary_size))
 
 
 def _predict_from_peaks(layers: Layers, table: str, x: str, mask: str, size: int) -> None:
@@ -42,23 +44,26 @@ def _predict_from_peaks(layers: Layers, table: str, x: str, mask: str, size: int
     That is nearly all of the probability, and the logits are then read once instead of five times.
     """
     graph, op = layers.graph, layers.graph.op
+    blocks = math.ceil(size / math.ceil(size / _SLICE) / _BLOCK)  # in each slice
+    width, biased = blocks * _BLOCK, "output.bias" in graph.stored
     top_k = graph.input("top_k", INT64, [1])
+    count = op("Min", top_k, blocks)
     values, row_scales = layers.quantize_rows(x)
-    biased = "output.bias" in graph.stored
+    blanks = op("Expand", HIDDEN, op("Concat", op("Shape", values, end=1), count, axis=0))  # [rows, count]
     members, others, ids = [], [], []
-    for part in _slices(size):
-        count = len(part)
-        matrix = op("Transpose", _filled(graph, graph.weight(table, part), count, np.array(0, np.int8)))
-        scales = _filled(graph, graph.weight(table + SCALE_SUFFIX, part), count, 1.0)
-        hidden = _filled(graph, op("Slice", mask, [part.start], [part.stop]), count, HIDDEN)
+    for part in (range(start, min(start + width, size)) for start in range(0, size, width)):
+        spare = width - len(part)
+        matrix = op("Transpose", _filled(graph, graph.weight(table, part), spare, np.array(0, np.int8)))
+        scales = _filled(graph, graph.weight(table + SCALE_SUFFIX, part), spare, 1.0)
+        hidden = _filled(graph, op("Slice", mask, [part.start], [part.stop]), spare, HIDDEN)
         # A row's scale does not change its order, so it waits for the few logits that are kept.
-        logits = graph.integer_product(values, matrix, 1.0, scales, ZERO, "", hidden)  # [rows, slice]
+        logits = graph.integer_product(values, matrix, 1.0, scales, ZERO, "", hidden)  # [rows, width]
         if biased:
-            bias = _filled(graph, graph.weight("output.bias", part), count, 0.0)
+            bias = _filled(graph, graph.weight("output.bias", part), spare, 0.0)
             logits = op("Add", op("Mul", logits, row_scales), bias)
-        peaks, chosen, scores, places = _best_blocks(graph, logits, top_k, count)
+        peaks, chosen, scores, places = _best_blocks(graph, logits, count, blocks)
         members.append(scores)
-        others.append(op("ScatterElements", peaks, chosen, op("Expand", HIDDEN, op("Shape", chosen)), axis=1))
+        others.append(op("ScatterElements", peaks, chosen, blanks, axis=1))
         ids.append(op("Add", places, part.start))
     kept, all_ids = op("Concat", *members, *others, axis=1), op("Concat", *ids, axis=1)
     log_probs = op("LogSoftmax", kept if biased else op("Mul", kept, row_scales))
@@ -66,22 +71,16 @@ def _predict_from_peaks(layers: Layers, table: str, x: str, mask: str, size: int
     _publish(graph, log_probs, all_ids, op("Min", top_k, size))
 
 
-def _slices(size: int) -> list[range]:
-    """About equal runs of ids. Only the last may end in part of a block."""
-    width = _BLOCK * math.ceil(size / math.ceil(size / _SLICE) / _BLOCK)
-    return [range(start, min(start + width, size)) for start in range(0, size, width)]
+def _filled(graph: Graph, x: str, spare: int, value: Operand, axis: int = 0) -> str:
+    """With `spare` more places at the end of its vocabulary axis."""
+    return graph.op("Pad", x, [0, spare], value, [axis]) if spare else x
 
 
-def _filled(graph: Graph, x: str, size: int, value: Operand, axis: int = 0) -> str:
-    """With its vocabulary axis padded to whole blocks."""
-    return graph.op("Pad", x, [0, -size % _BLOCK], value, [axis]) if size % _BLOCK else x
-
-
-def _best_blocks(graph: Graph, scores: str, top_k: str, size: int) -> tuple[str, str, str, str]:
-    """Peaks [rows, blocks], the best blocks [rows, k], and their scores and ids [rows, k * block]."""
-    op, blocks = graph.op, -(-size // _BLOCK)
+def _best_blocks(graph: Graph, scores: str, count: str, blocks: int) -> tuple[str, str, str, str]:
+    """Peaks [rows, blocks], the best blocks [rows, count], and their scores and ids [rows, count * block]."""
+    op = graph.op
     peaks = op("ReduceMax", op("Reshape", scores, [-1, _BLOCK, blocks]), [1], keepdims=0)
-    _, chosen = graph.op_many("TopK", 2, peaks, op("Min", top_k, blocks))
+    _, chosen = graph.op_many("TopK", 2, peaks, count)
     ids = op("Flatten", op("Add", op("Unsqueeze", chosen, [2]), np.arange(_BLOCK) * blocks))
     return peaks, chosen, op("GatherElements", scores, ids, axis=1), ids
 

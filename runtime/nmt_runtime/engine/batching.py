@@ -11,8 +11,8 @@ from typing import Generic, Protocol, TypeVar
 from nmt_runtime.engine.ancestry import padded
 
 # Each step reads all the weights, so fuller batches are faster. These two bound a worker's memory.
-MAX_BATCH_TOKENS = 1760
-MAX_BATCH_ROWS = 192
+MAX_BATCH_TOKENS = 4400  # for greedy search
+MAX_BATCH_ROWS = 256
 
 
 class Batchable(Protocol):
@@ -37,7 +37,7 @@ def usable_cores() -> int:
 
 def batch_size(longest: int, lanes: int) -> int:
     """The most sentences that a batch may hold."""
-    budget = MAX_BATCH_TOKENS * 5 // (1 + lanes)  # a wider beam holds more state for each token
+    budget = MAX_BATCH_TOKENS * 3 // (2 + lanes)  # a wider beam holds more state for each token
     return max(1, min(budget // padded(longest), MAX_BATCH_ROWS // lanes))
 
 

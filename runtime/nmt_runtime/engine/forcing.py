@@ -8,11 +8,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nmt_runtime.engine.batching import MAX_BATCH_ROWS
 from nmt_runtime.engine.decoder import Network
 from nmt_runtime.engine.search import Ids, Scores, StepDecoder
 
 TOP_K = 32
+_MOST_ROWS = 96  # this runs beside the batches, and a row with so many results takes much memory
 
 Outputs = Sequence[Sequence[int]]
 
@@ -25,7 +25,7 @@ def score_outputs(
     scores: dict[int, float] = {}
     while waiting:
         lanes = len(outputs[waiting[0]]) if network.reads_at_once else 1
-        size = max(1, MAX_BATCH_ROWS // lanes)
+        size = max(1, _MOST_ROWS // lanes)
         indices, waiting = waiting[:size], waiting[size:]
         batch = [outputs[index] for index in indices]
         decoder = network.encode([source] * len(batch), lanes, vocabulary_mask)
