@@ -67,15 +67,15 @@ class Model:
         small_files = (name for name in graphs.files if name not in graphs.weights)
         verify_files(folder, manifest, (*vocabulary_files, *small_files))
         # Weights are only numbers, so they can be checked while they load. If both fail, the check says why.
-        with ThreadPoolExecutor(1) as pool:
+        with ThreadPoolExecutor(2) as pool:
+            network = pool.submit(Network, folder, graphs, manifest.states, self.device)
             checked = pool.submit(verify_files, folder, manifest, graphs.weights)
-            try:
-                self.network = Network(folder, graphs, manifest.states, self.device)
-            finally:
-                checked.result()
-        self.source_vocabulary = Vocabulary.read(folder, source)
-        shared = source == target
-        self.target_vocabulary = self.source_vocabulary if shared else Vocabulary.read(folder, target)
+            self.source_vocabulary = Vocabulary.read(folder, source)
+            shared = source == target
+            self.target_vocabulary = self.source_vocabulary if shared else Vocabulary.read(folder, target)
+            self.source_vocabulary.encode("a")  # builds its tables while the graphs load
+            checked.result()
+            self.network = network.result()
         self.search = SearchOptions(beam_size=manifest.decoding.beam_size)  # what it was made for
 
     def token_limit(self, direction: Direction) -> int:

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 from importlib import import_module
 
 import click
@@ -32,6 +33,9 @@ def cli() -> None:
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy's threads would spin, and we give them no work
     gc.set_threshold(50_000)  # at the default, the collector goes over the same imports and tables many times
+    sys.setswitchinterval(
+        0.0005
+    )  # a thread that is back from onnxruntime leaves its core idle while it waits
     try:
         console.run(cli)
     finally:
