@@ -29,6 +29,7 @@ class FakeModels:
     def install(self, setattr_):
         setattr_("nmt_runtime.cli.acquire.acquire_route", self.acquire_route)
         setattr_("nmt_runtime.translator.Translator", self.load)
+        setattr_("nmt_runtime.loading.shared_model", lambda folder, engine: None)
 
     def acquire_route(self, source, target, models=(), *, offline=False):
         self.requests.append((source, target, offline))

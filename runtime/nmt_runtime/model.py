@@ -143,8 +143,10 @@ class Model:
             row[ids[possible]] = log_probs[possible]
         return table
 
-    def score_without_source(self, outputs: Sequence[Sequence[int]], direction: Direction) -> list[float]:
-        """About how likely the model finds each sequence of ids, in log-probability, with an empty source."""
+    def score_without_source(
+        self, outputs: Sequence[Sequence[int]], direction: Direction
+    ) -> list[list[float]]:
+        """About the log-probability of each id of each output, given an empty source."""
         empty, mask = self.source_ids("", direction), self._vocabulary_mask(direction)
         return score_outputs(self.network, empty, outputs, direction.start_id, mask)
 

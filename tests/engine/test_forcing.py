@@ -1,6 +1,11 @@
 import numpy as np
+import pytest
 
+from nmt_export.writer import write_model
 from nmt_runtime.engine import forcing
+from nmt_runtime.model import Model
+from nmt_runtime.options import EngineOptions
+from random_models import MARIAN_LIKE, SSRU, T5_LIKE, random_checkpoint
 
 
 class TableDecoder:
@@ -18,8 +23,30 @@ class TableDecoder:
         self.rows = len(sentences)
 
 
-def test_outputs_get_their_own_sums_and_a_rare_id_the_last_listed_score(monkeypatch):
+def test_outputs_get_their_own_scores_and_a_rare_id_the_last_listed_score(monkeypatch):
     monkeypatch.setattr(forcing, "TOP_K", 2)
     table = np.array([[-1, -2, -9], [-7, -3, -4], [-5, -8, -6]], np.float32)
     outputs = [[1, 2, 0], [0, 1], [2]]
-    assert forcing.force(TableDecoder(table, 3), outputs, start_id=0) == [-2 - 4 - 5, -1 - 2, -2]
+    assert forcing.force(TableDecoder(table, 3), outputs, start_id=0) == [[-2, -4, -5], [-1, -2], [-2]]
+
+
+@pytest.mark.parametrize("precision", ["int8", "float32"])
+@pytest.mark.parametrize(
+    ("decoder", "zero_start", "at_once"),
+    [(T5_LIKE, False, True), (MARIAN_LIKE, False, True), (MARIAN_LIKE, True, True), (SSRU, True, False)],
+)
+def test_outputs_score_as_they_do_alone_and_step_by_step(
+    tmp_path, monkeypatch, precision, decoder, zero_start, at_once
+):
+    write_model(random_checkpoint(decoder=decoder, zero_start=zero_start), tmp_path)
+    model = Model(tmp_path, EngineOptions(device="cpu", precision=precision))
+    (direction,), size = model.manifest.directions, len(model.target_vocabulary)
+    monkeypatch.setattr(forcing, "TOP_K", size)
+    random = np.random.default_rng(0)
+    outputs = [random.integers(3, size, length).tolist() for length in (5, 1, 33, 17, 16, 30, 2, 33)]
+    empty = model.source_ids("", direction)
+    expected = [model.log_probs(empty, ids, direction)[np.arange(len(ids)), ids] for ids in outputs]
+    assert model.network.reads_at_once == at_once
+    assert model.score_without_source(outputs, direction) == [
+        pytest.approx(each, abs=1e-3) for each in expected
+    ]

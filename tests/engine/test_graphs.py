@@ -81,7 +81,7 @@ def test_greedy_search_takes_the_best_of_the_whole_vocabulary(exported):
 
 @pytest.mark.parametrize("network", ["t5", "marian"])
 def test_a_large_vocabulary_in_int8_gives_the_exact_order_and_nearly_the_exact_scores(tmp_path, network):
-    size = 9001  # which fills no whole number of blocks
+    size = 17001  # three slices, and no whole number of blocks
     checkpoint = random_checkpoint(**NETWORKS[network] | {"vocabulary_size": size, "output_scale": 6.0})
     write_model(checkpoint, tmp_path)
     model, mask = Model(tmp_path, EngineOptions(precision="int8")), np.zeros(size, np.float32)
@@ -98,6 +98,19 @@ def test_a_large_vocabulary_in_int8_gives_the_exact_order_and_nearly_the_exact_s
     assert few_scores == pytest.approx(scores[:, :5], abs=0.05)
     found = model.log_probs(sources[0], [5], checkpoint.directions[0])
     expected = full_pass(checkpoint, sources[0], [5])
+    assert np.abs(found - expected).mean() < 0.1 * expected.std()
+
+
+@pytest.mark.parametrize("silenced", ["qkv", "query", "kv", "up"])
+def test_int8_takes_rows_that_are_all_zeros(tmp_path, silenced):
+    checkpoint = random_checkpoint(T5_LIKE, T5_LIKE)
+    names = [name for name in checkpoint.weights if name.endswith(f".{silenced}.weight")]
+    assert names
+    checkpoint.weights.update((name, np.zeros_like(checkpoint.weights[name])) for name in names)
+    write_model(checkpoint, tmp_path)
+    model, source, target = Model(tmp_path, EngineOptions(precision="int8")), [5, 6, 7], [8, 9, 10]
+    expected = full_pass(checkpoint, source, target)
+    found = model.log_probs(source, target, checkpoint.directions[0])
     assert np.abs(found - expected).mean() < 0.1 * expected.std()
 
 

@@ -97,7 +97,7 @@ def models(random_model, monkeypatch, tmp_path_factory):
     starters = tmp_path_factory.mktemp("starters")
     models = Models(read_manifest(random_model), starters)
     monkeypatch.setattr(store, "starters_folder", lambda: starters)
-    monkeypatch.setattr("nmt_runtime.translator.Model", models.load)
+    monkeypatch.setattr("nmt_runtime.loading.Model", models.load)
     models.add("en-de", "de-en", "en-fr")
     models.add("en-hi", "en-ko", "ko-en", starter=True, phrasebook=True)
     return models

@@ -39,6 +39,8 @@ def problem(direction, source, output):
         ("en-de", "the 1990s", "die 90er", "die 80er"),
         ("en-fr", "the 19th century", "le XIXe siècle", "le XXe siècle"),
         ("de-en", "am 3.10.1990", "on October 3, 1990", "on March 3, 1990"),
+        ("en-de", "after 9/11", "nach dem 11. September", "nach dem 11. Oktober"),
+        ("en-fr", "on 3/14", "le 14 mars", "le 14 à Marseille"),
         ("en-hi", "125 books", "१२५ किताबें", "१२६ किताबें"),
         ("hi-en", "15 लाख लोग", "1.5 million people", "15 million people"),
         ("hi-en", "1,50,000", "150,000", "15,000"),

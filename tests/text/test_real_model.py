@@ -71,6 +71,12 @@ def test_a_retry_does_not_settle_for_an_invention(german, text):
     assert kept or re.search("Aussicht|Blick|unhöflich|unfreundlich|[Ss]chwach", result.text)
 
 
+@pytest.mark.parametrize("thing", ["pool", "wifi", "room", "parking", "bed", "elevator"])
+def test_a_lead_does_not_make_an_invention_pass(german, thing):
+    for text in (f"Great {thing}.", f"The {thing} was lovely.", f"The {thing} was nice."):
+        assert not re.search("Frühstück|Personal", german.translate(text))
+
+
 def test_a_result_depends_on_no_other_sentence_or_thread(german, results):
     texts = list(CASES)[1::4]
     with ThreadPoolExecutor(2) as pool:

@@ -118,8 +118,9 @@ class ModelChoice:
             from nmt_runtime.translator import Translator
 
             lexicon(route.source)
-            model, *_others = loaded
+            _held = list(loaded)  # or they would be unloaded again
         search = SearchOptions(beam_size=self.beam) if self.beam else None
         translator = Translator(route, engine=engine, search=search, glossary=glossary)
+        model = translator.models[0]
         say(f"{route.describe()}, in {model.precision} on {'CUDA' if model.device == 'cuda' else 'the CPU'}.")
         return translator

@@ -17,7 +17,7 @@ def padded(length: int) -> int:
 
 
 def chain(sentences: int, lanes: int, capacity: int) -> Ids:
-    """The distances [sentences, lanes, capacity] when each lane has its own slot and follows the one before."""
+    """Distances [sentences, lanes, capacity] for lanes that each have a slot, and follow the one before."""
     distances = np.maximum(np.arange(lanes)[:, None] - np.arange(capacity), NO_ANCESTOR)
     return np.broadcast_to(distances, (sentences, lanes, capacity))
 

@@ -19,10 +19,10 @@ Outputs = Sequence[Sequence[int]]
 
 def score_outputs(
     network: Network, source: Sequence[int], outputs: Outputs, start_id: int, vocabulary_mask: Scores
-) -> list[float]:
-    """Each output as a translation of the same source."""
+) -> list[list[float]]:
+    """The score of each id, with each output as a translation of the same source."""
     waiting = sorted(range(len(outputs)), key=lambda index: -len(outputs[index]))
-    scores: dict[int, float] = {}
+    scores: dict[int, list[float]] = {}
     while waiting:
         lanes = len(outputs[waiting[0]]) if network.reads_at_once else 1
         size = max(1, _MOST_ROWS // lanes)
@@ -33,24 +33,24 @@ def score_outputs(
             lengths = np.array([len(ids) for ids in batch])
             previous = np.concatenate([(start_id, *ids[:-1]) for ids in batch])
             each = _chosen(*decoder.read(previous, lengths, TOP_K), np.concatenate(batch))
-            totals = np.add.reduceat(each, lengths.cumsum() - lengths, dtype=float).tolist()
+            found = [part.tolist() for part in np.split(each, lengths.cumsum()[:-1])]
         else:
-            totals = force(decoder, batch, start_id)
-        scores.update(zip(indices, totals, strict=True))
+            found = force(decoder, batch, start_id)
+        scores.update(zip(indices, found, strict=True))
     return [scores[index] for index in range(len(outputs))]
 
 
-def force(decoder: StepDecoder, outputs: Outputs, start_id: int) -> list[float]:
+def force(decoder: StepDecoder, outputs: Outputs, start_id: int) -> list[list[float]]:
     """A step at a time. `decoder` has one lane for each output, longest first."""
-    totals, previous = np.zeros(len(outputs)), np.full(len(outputs), start_id)
+    scores, previous = np.zeros((len(outputs), len(outputs[0]))), np.full(len(outputs), start_id)
     for position in range(len(outputs[0])):
         wanted = np.array([ids[position] for ids in outputs if position < len(ids)])  # [rows]
         rows = np.arange(len(wanted))
         if position:
             decoder.select(rows, np.zeros((len(rows), 1), np.int64))
-        totals[rows] += _chosen(*decoder.step(previous[rows], TOP_K), wanted)
+        scores[rows, position] = _chosen(*decoder.step(previous[rows], TOP_K), wanted)
         previous = wanted
-    return [float(total) for total in totals]
+    return [row[: len(ids)].tolist() for row, ids in zip(scores, outputs, strict=True)]
 
 
 def _chosen(log_probs: Scores, ids: Ids, wanted: Ids) -> Scores:

@@ -8,6 +8,7 @@ from nmt_runtime.manifest import Direction
 from nmt_runtime.model import Model
 from nmt_runtime.text.casing import Casing, capitalised
 from nmt_runtime.text.checks import SYMBOL, Checker
+from nmt_runtime.text.leads import LEAD, LEADS
 from nmt_runtime.text.letters import repair_letters
 from nmt_runtime.text.number_repairs import in_plain_figures
 from nmt_runtime.text.numbers import FIGURE, localise
@@ -19,13 +20,10 @@ from nmt_runtime.text.stand_ins import KINDS, Disguise
 # Models are trained on few sentences longer than this, and start to leave out clauses.
 MAX_TOKENS = 120
 LITERAL_PROBLEMS = ("numbers", "units", "symbols")
-# Shown as a line of dialogue or a list, a sentence no longer looks like the noisy text that taught inventing.
-_LEADS = ("- ", "X0: ")
 
 _LITERAL = regex.compile(
     rf"(?P<figure>(?<!\p{{L}}-|\d)(?:(?<![^\s(])[-−])?(?:\p{{Sc}}\s?)?(?P<digits>{FIGURE.pattern})(?:\s?\p{{Sc}}|%)?)|(?:{SYMBOL.pattern})++|\p{{Sc}}"
 )
-_LEAD = regex.compile(r"^(?:[-–—]|X0\s?:)\s*")  # a minus sign that goes with it fails the check of numbers
 _SPACE_BEFORE_STOP = regex.compile(r" (?=[.,](?: |$))|(?<=\d) (?=:\d)")  # French spacing would split 16:9
 _ADDED_STOP = regex.compile(r"(?r)([\w.]*\p{L}|[^\w.]|\d{3})[.।。]")
 _OPEN_ENDED = regex.compile(r"(?r)[^.!?।॥。！？۔\p{Pe}\p{Pf}\"']")
@@ -66,7 +64,7 @@ class Presenter:
         """Other ways than the first to show a sentence that had this problem, likeliest first."""
         first = self.first(text, hints)
         disguised = [self._attempt(text, kind, {}) for kind in self._kinds[:3]] if ATOM.search(text) else []
-        led = [replace(self.first(lead + text, hints), lead=lead) for lead in _LEADS]
+        led = [replace(self.first(lead + text, hints), lead=lead) for lead in LEADS]
         if problem == "protected":
             ways = disguised
         elif problem == "copied":
@@ -123,7 +121,7 @@ class Presenter:
         output = repair_letters(SLOT.sub("", output), shown, self.target, self.alphabet.can_write)
         output = _SPACE_BEFORE_STOP.sub("", output)
         if attempt.lead:
-            output = _LEAD.sub("", output)
+            output = LEAD.sub("", output)
             output = capitalised(output) if shown.removeprefix(attempt.lead)[:1].isupper() else output
         if (
             attempt.open_ended

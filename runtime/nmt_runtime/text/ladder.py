@@ -13,7 +13,7 @@ from nmt_runtime.text.alignment import MarkedSentence, Span, counterpart
 from nmt_runtime.text.attempts import LITERAL_PROBLEMS, Attempt, Presenter
 from nmt_runtime.text.casing import capitalised, capitals, is_capitals
 from nmt_runtime.text.checks import Checker
-from nmt_runtime.text.invention import LEAST_GAIN, least_gain_on_retry
+from nmt_runtime.text.invention import least_gain
 from nmt_runtime.text.outcome import Alternative, Outcome, joined
 from nmt_runtime.text.quotations import QUOTATION, copied_stretches, trimmed
 from nmt_runtime.text.sentences import any_cut, clause_cut
@@ -154,7 +154,9 @@ class Ladder:
                 *("split",) * (not cut)
             )
         checker = presenter.checker(text)
-        if not (outcome := (yield from self._try(text, [first], checker, LEAST_GAIN, wide=False))).translated:
+        if not (
+            outcome := (yield from self._try(text, [first], checker, least_gain(text), wide=False))
+        ).translated:
             outcome = yield from self._retry(outcome, first, hints, checker)
         return outcome if outcome.translated else (yield from self._in_pieces(outcome, hints))
 
@@ -164,14 +166,14 @@ class Ladder:
             mended = yield from self._quoted_alone(text, first, hints, checker)
             if mended := mended or (yield from self._unquoted(text, hints)):
                 return mended
-        gain = least_gain_on_retry(text)
+        gain = least_gain(text, on_retry=True)
         for attempts, wide in _tries(text, problem, first, self._presenter.others(text, hints, problem)):
             if (outcome := (yield from self._try(text, attempts, checker, gain, wide=wide))).translated:
                 return outcome
         return failed
 
     def _try(
-        self, text: str, attempts: Sequence[Attempt], checker: Checker, least_gain: float, *, wide: bool
+        self, text: str, attempts: Sequence[Attempt], checker: Checker, gain: float, *, wide: bool
     ) -> Work[Outcome]:
         """The first draft that passes every check, or else the source with the best draft's problem."""
         answers = yield [Ask(attempt.disguise.shown, wide) for attempt in attempts]
@@ -180,7 +182,7 @@ class Ladder:
             passed: dict[str, float] = {}
             for draft in drafts:
                 output = checker.mend(self._presenter.read(attempt, draft.text))
-                if problem := draft.fault(least_gain) or checker.problem(output):
+                if problem := draft.fault(gain) or checker.problem(output):
                     problems.append(problem)
                 else:
                     passed.setdefault(output, draft.score)
@@ -216,7 +218,7 @@ class Ladder:
             return None
         bare, presenter = MarkedSentence(marked, self._source).plain, self._presenter
         attempt, checker = presenter.first(bare, hints), presenter.checker(bare)
-        if not (yield from self._try(bare, [attempt], checker, LEAST_GAIN, wide=False)).translated:
+        if not (yield from self._try(bare, [attempt], checker, least_gain(bare), wide=False)).translated:
             return None
         left, right = {"de": "„“", "fr": ("«\u00a0", "\u00a0»")}.get(self._target, '""')
         outcome = yield from self._unpaired(marked, hints)

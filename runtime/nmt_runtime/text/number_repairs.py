@@ -16,7 +16,7 @@ _REGIONAL_SCALES = (10**5, 10**7)  # lakh and crore
 
 
 def restore_digits(output: str, wanted: list[Amount], target: str) -> str:
-    """Put right each figure that is one digit off, as in 223,000 for 283,000, if nothing else can be meant."""
+    """Put right each figure that is one digit off, as in 223,000 for 283,000, if no other can be meant."""
     found = amounts(output, target)
     ours, theirs = Counter(map(_digits, wanted)), Counter(map(_digits, found))
     lost, added = list((ours - theirs).elements()), list((theirs - ours).elements())

@@ -159,4 +159,5 @@ def _ends_well(text: str, start: int, end: int, language: str) -> bool:
     """A long number word may begin a longer word, as in "dreijährig"; a short one would be found anywhere."""
     if language == "ko":
         return end - start > 1 or _KOREAN_COUNTER.match(text, end) is not None
-    return language in UNSPACED or end - start > 3 or not _LETTER.match(text, end)
+    may_go_on = end - start > 3 and text[start:end] not in _MONTHS.get(language, ())  # not "Marseille"
+    return language in UNSPACED or may_go_on or not _LETTER.match(text, end)
