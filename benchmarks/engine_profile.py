@@ -22,6 +22,7 @@ from nmt_runtime.engine import sessions
 from nmt_runtime.model import Model
 
 PRODUCT = "MatMulIntegerToFloat"
+WIDEST_LAYER = 4096
 
 
 def arithmetic_limit() -> float:
@@ -45,6 +46,7 @@ def shapes(node: dict[str, Any], side: str) -> list[list[int]]:
 
 def part_of(node: dict[str, Any], vocabulary: int) -> str:
     tensors = [*shapes(node, "input"), *shapes(node, "output")]
+    vocabulary = min(vocabulary, WIDEST_LAYER + 1)  # a large one comes in slices, which are wider than that
     if any(len(shape) == 4 for shape in tensors):
         return "attention"
     if node["op_name"] == PRODUCT:

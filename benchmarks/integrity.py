@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
+from statistics import median
 
 import click
 
@@ -29,14 +30,14 @@ def bare(translator: Translator, lines: list[str]) -> list[str]:
     return lines
 
 
-def fastest_in_turn(runs: dict[str, Callable[[], None]], repeats: int) -> dict[str, float]:
+def timed_in_turn(runs: dict[str, Callable[[], None]], repeats: int) -> dict[str, list[float]]:
     seconds: dict[str, list[float]] = {name: [] for name in runs}
     for _ in range(repeats):
         for name, run in runs.items():
             start = time.perf_counter()
             run()
             seconds[name].append(time.perf_counter() - start)
-    return {name: min(each) for name, each in seconds.items()}
+    return seconds
 
 
 @click.command(help=__doc__.splitlines()[0])
@@ -48,7 +49,7 @@ def fastest_in_turn(runs: dict[str, Callable[[], None]], repeats: int) -> dict[s
 @click.option("--beam", default=4)
 @click.option("--threads", type=int)
 @click.option("--limit", type=click.IntRange(1), help="Use only the first so many lines.")
-@click.option("--repeats", type=click.IntRange(1), default=2, help="Runs of each kind. The fastest counts.")
+@click.option("--repeats", type=click.IntRange(1), default=5, help="Pairs of runs. The median ratio counts.")
 def main(source_file, reference_file, source, target, models, beam, threads, limit, repeats):
     lines, references = (
         path.read_text("utf-8").removesuffix("\n").split("\n")[:limit]
@@ -70,15 +71,16 @@ def main(source_file, reference_file, source, target, models, beam, threads, lim
         flags[:] = [flag for each in results for flag in each.flags]
 
     bare(translator, lines[:16])  # so that neither run pays for the engine's first use
-    seconds = fastest_in_turn({"bare model": run_bare, "pipeline": run_pipeline}, repeats)
+    seconds = timed_in_turn({"bare model": run_bare, "pipeline": run_pipeline}, repeats)
     sentences = sum(len(Layout(passage, route.source, route.target).sentences) for passage in passages)
     flagged = len({(flag.line, flag.source) for flag in flags})
 
     print(f"{route.describe()}; {len(lines)} lines, beam {beam}, {translator.models[0].threads} threads")
     for name, hypotheses in outputs.items():
         scores = scoring.score(hypotheses, references, route.target)
-        print(f"{name:<11} chrF {scores.chrf:6.2f}  BLEU {scores.bleu:6.2f}  {seconds[name]:7.2f} s")
-    print(f"time        {seconds['pipeline'] / seconds['bare model'] - 1:+.1%}")
+        print(f"{name:<11} chrF {scores.chrf:6.2f}  BLEU {scores.bleu:6.2f}  {median(seconds[name]):7.2f} s")
+    costs = [checked / alone - 1 for alone, checked in zip(*seconds.values(), strict=True)]
+    print(f"time        {median(costs):+.1%}, of {', '.join(f'{cost:+.1%}' for cost in costs)}")
     kinds = ", ".join(f"{kind} {count}" for kind, count in Counter(flag.kind for flag in flags).most_common())
     print(f"flagged     {flagged} of {sentences} sentences, {flagged / max(sentences, 1):.2%}  {kinds}")
     print(f"signature   {scores.chrf_signature}")

@@ -32,11 +32,11 @@ def cli() -> None:
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy's threads would spin, and we give them no work
-    gc.set_threshold(50_000)  # at the default, the collector goes over the same imports and tables many times
-    sys.setswitchinterval(
-        0.0005
-    )  # a thread that is back from onnxruntime leaves its core idle while it waits
+    # A thread that is back from onnxruntime leaves its core idle while it waits for the interpreter.
+    sys.setswitchinterval(0.0005)
+    if sys.argv[1:2] == ["translate"]:  # at the default, the collector goes over the same imports many times
+        gc.set_threshold(50_000)
     try:
         console.run(cli)
     finally:
-        gc.freeze()  # and once more as the process ends
+        gc.freeze()  # or it would go over everything once more, as the process ends

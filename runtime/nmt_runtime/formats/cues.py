@@ -13,7 +13,7 @@ from nmt_runtime.formats import placing
 from nmt_runtime.formats.plain_lines import display_width
 from nmt_runtime.formats.spans import Item, flatten, weave
 from nmt_runtime.formats.splice import LINE_END, Output, Slot, Source
-from nmt_runtime.formats.tokens import Token, partners, runs, text_tokens, words_of
+from nmt_runtime.formats.tokens import COLOUR_CODE, Token, partners, runs, text_tokens, words_of
 
 LINE_WIDTH = 42  # the usual limit of subtitling guides
 _WIDEST_LINE = 50  # a third line is worse than two that are a little long
@@ -28,6 +28,7 @@ _LABEL = r"\p{Lu}[\p{Lu}\d .]{1,20}"
 _KEPT = regex.compile(
     r"(?P<mark>\{\\[^{}\n]{0,200}\}|<\d[\d:.]{1,15}>|<rt>[^<]{0,200}</rt>|&lrm;|&rlm;)"
     r"|(?P<open><[A-Za-z][^<>\r\n]{0,200}>)|(?P<close></[A-Za-z][^<>\r\n]{0,200}>)"
+    rf"|(?P<aside>{COLOUR_CODE})"  # whose bracket is no sound's
     # Changes of speaker, the signs around sounds and songs, and blank lines.
     rf"|(?P<cut>(?=[-–—>&(])(?<={_LINE_START})(?:[-–—]+(?!\d)|>>|&gt;&gt;|\((?=[^()]{{1,80}}\)))"
     rf"|(?=\))(?<={_LINE_START}\([^()]{{1,80}})\)|(?<=[.!?] )-(?= )|[\[\]♪♫]"

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from nmt_runtime.formats.splice import Output, Slot, Source
-from nmt_runtime.formats.tokens import Token, text_tokens
+from nmt_runtime.formats.tokens import COLOUR_CODE, Token, text_tokens
 
 _CONVERSION = r"(?:\d+|\*(?:\d+\$)?)?(?:\.(?:\d+|\*(?:\d+\$)?))?(?:(?:hh?|ll?|[Lqjzt])?[A-Za-z@]|<PRI\w+>)"
 PRINTF = rf"%(?:\d+\$|\([^()]{{0,80}}\))?[-+#0'I]{{0,5}}{_CONVERSION}"
@@ -15,7 +15,7 @@ _BLOCK_TAGS = r"p|div|li|ul|ol|h[1-6]|table|tr|td|th|hr|blockquote"
 LAYOUT = rf"</?(?:{_BLOCK_TAGS})\b[^<>]{{0,300}}>|\n\s*\n|\t|(?<![.!?\n ]) {{2,}}|(?<![\n ]) {{3,}}"
 VARIABLE = (
     r"<(?P<code>code|tt|kbd)>[^<]{0,300}</(?P=code)>|<\w[^<>]{0,300}/>|&#?\w{1,30};"
-    r"|\x1b\[[\d;]{0,30}[A-Za-z]|[\x00-\x08\x0b-\x1f]"
+    rf"|{COLOUR_CODE}|[\x00-\x08\x0b-\x1f]"
     r"|\$\{[^{}]{0,100}\}|%\{[^{}]{0,100}\}|\$\w+\$|\$\w+|%L?\d+(?![\w$.])"
 )
 TAGS = r"(?P<open><\w[^<>]{0,300}>)|(?P<close></\w+>)"

@@ -30,8 +30,13 @@ class Token(NamedTuple):
 
 
 LINK = "a"  # the name of a link's two ends, in every format
+COLOUR_CODE = r"\x1b\[[\d;]{0,30}[A-Za-z]"  # of a terminal
 
-_PIECE = re.compile(r"(?P<space>[ \t\r\n\f]+)|[^ \t\r\n\f]+(?: +[^ \t\r\n\f]+)*+")
+# No translation may write a control code, so those of the source must be tokens to survive.
+_PIECE = re.compile(
+    rf"(?P<space>[ \t\r\n\f]+)|(?P<control>{COLOUR_CODE}|[\x00-\x1f\x7f])"
+    r"|[^\x00- \x7f]+(?: +[^\x00- \x7f]+)*+"
+)
 _LETTER = re.compile(r"[^\W\d_]")
 _TAG_NAME = re.compile(r"</?(\w+)")
 _LINE_END = re.compile(r"[\r\n]")
@@ -55,7 +60,9 @@ def text_tokens(
 
 def _words(text: str, start: int, end: int, unescape: Callable[[str], str]) -> Iterator[Token]:
     for match in _PIECE.finditer(text, start, end):
-        if not match["space"]:
+        if match["control"]:
+            yield Token("aside", *match.span())
+        elif not match["space"]:
             yield Token("text", *match.span(), unescape(match[0]))
         else:
             yield Token("wrap" if _LINE_END.search(match[0]) else "space", *match.span(), " ")
