@@ -96,9 +96,8 @@ def _attend_rounded(
     if stack.scale_scores:
         scales = op("Mul", scales, float(stack.head_size**-0.5))
     scores = op("Mul", graph.integer_product(queries, keys, scales, 1.0, ZERO, ZERO), key_scales)
-    weights = op(
-        "Mul", op("Softmax", op("Add", scores, bias)), value_scales
-    )  # [sentences, heads, lanes, columns]
+    weights = op("Softmax", op("Add", scores, bias))  # [sentences, heads, lanes, columns]
+    weights = op("Mul", weights, value_scales)
     peaks = op("ReduceMax", weights, [3])
     weights = op("QuantizeLinear", op("Div", weights, peaks), _WEIGHT_STEP, output_dtype=UINT8)
     return graph.integer_product(weights, values, peaks, _WEIGHT_STEP, "", ZERO)
@@ -115,15 +114,14 @@ class SourceAttention:
     def __init__(self, layers: Layers, stack: Stack, heads: Heads) -> None:
         self._layers, self._graph, self._stack, self._heads = layers, layers.graph, stack, heads
         self._rounding = Layers(self._graph, layers.precision, same_rows=True)  # a row for each head
-        quantized = layers.precision == "int8" and not stack.ssru
-        grid, element = ("sentences", stack.heads), UINT8 if quantized else FLOAT
+        self._quantized = layers.precision == "int8" and not stack.ssru
+        grid, element = ("sentences", stack.heads), UINT8 if self._quantized else FLOAT
         self._types: dict[str, tuple[int, tuple[int | str, ...]]] = {
             "keys": (element, (*grid, stack.head_size, "source_length")),
             "values": (element, (*grid, "source_length", stack.head_size)),
         }
-        if quantized:
+        if self._quantized:
             self._types |= dict.fromkeys(_PARTS[2:], (FLOAT, (*grid, 1, "source_length")))
-        self._quantized = quantized
 
     def hand_over(self, layer: int, fused: str) -> None:
         """Make an encoder's outputs from the keys and values [rows, 2 * heads * size]."""

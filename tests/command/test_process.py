@@ -155,8 +155,9 @@ def test_example_becomes_german(t5_small):
     assert result.returncode == 0
     assert b"English to German" in result.stderr
     assert german.count("\n\n") == EXAMPLE.read_text().count("\n\n")
-    for expected in ("Liebe Nachbarn,\n", "Bibliothek", "\n  2. ", "https://example.org/library"):
+    for expected in ("Liebe Nachbarn,\n", "Bibliothek", "https://example.org/library"):
         assert expected in german
+    assert re.search(r"\n  2\. (Die )?Kinder", german)
     assert not re.search(r"\b(the|and|you)\b", german)
 
 

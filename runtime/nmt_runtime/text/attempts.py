@@ -60,9 +60,8 @@ class Presenter:
     def first(self, text: str, hints: Hints) -> Attempt:
         return self._attempt(text, self._kinds[0], hints)
 
-    def others(self, text: str, hints: Hints, problem: str) -> list[Attempt]:
+    def others(self, first: Attempt, text: str, hints: Hints, problem: str) -> list[Attempt]:
         """Other ways than the first to show a sentence that had this problem, likeliest first."""
-        first = self.first(text, hints)
         disguised = [self._attempt(text, kind, {}) for kind in self._kinds[:3]] if ATOM.search(text) else []
         led = [replace(self.first(lead + text, hints), lead=lead) for lead in LEADS]
         if problem == "protected":

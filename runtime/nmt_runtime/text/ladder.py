@@ -154,9 +154,8 @@ class Ladder:
                 *("split",) * (not cut)
             )
         checker = presenter.checker(text)
-        if not (
-            outcome := (yield from self._try(text, [first], checker, least_gain(text), wide=False))
-        ).translated:
+        outcome = yield from self._try(text, [first], checker, least_gain(text), wide=False)
+        if not outcome.translated:
             outcome = yield from self._retry(outcome, first, hints, checker)
         return outcome if outcome.translated else (yield from self._in_pieces(outcome, hints))
 
@@ -166,8 +165,8 @@ class Ladder:
             mended = yield from self._quoted_alone(text, first, hints, checker)
             if mended := mended or (yield from self._unquoted(text, hints)):
                 return mended
-        gain = least_gain(text, on_retry=True)
-        for attempts, wide in _tries(text, problem, first, self._presenter.others(text, hints, problem)):
+        ways, gain = self._presenter.others(first, text, hints, problem), least_gain(text, on_retry=True)
+        for attempts, wide in _tries(text, problem, first, ways):
             if (outcome := (yield from self._try(text, attempts, checker, gain, wide=wide))).translated:
                 return outcome
         return failed
