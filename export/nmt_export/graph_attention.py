@@ -12,7 +12,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from nmt_export.graph import FLOAT, INT64, UINT8, Graph
-from nmt_export.graph_layers import ZERO, Layers
+from nmt_export.graph_layers import ZERO, Layers, factor
 from nmt_export.network import Stack
 from nmt_runtime.manifest import State
 
@@ -94,7 +94,7 @@ def _attend_rounded(
     """As `attend`, in 8 bits. The state's scales are [sentences, heads, 1, columns]."""
     op, (keys, values, key_scales, value_scales) = graph.op, state
     if stack.scale_scores:
-        scales = op("Mul", scales, float(stack.head_size**-0.5))
+        scales = op("Mul", scales, factor(stack.head_size**-0.5, rank=4))
     scores = op("Mul", graph.integer_product(queries, keys, scales, 1.0, ZERO, ZERO), key_scales)
     weights = op("Softmax", op("Add", scores, bias))  # [sentences, heads, lanes, columns]
     weights = op("Mul", weights, value_scales)

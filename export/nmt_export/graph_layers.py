@@ -12,6 +12,11 @@ ZERO = np.array(128, np.uint8)  # of signed values held in uint8
 _WHOLE_ROW = {"axis": 1, "block_size": 1 << 20, "output_dtype": UINT8}
 
 
+def factor(value: float, rank: int) -> Operand:
+    """For a column. Given a scalar of lower rank, onnxruntime would start its loop anew for each row."""
+    return np.full((1,) * rank, value, np.float32)
+
+
 class Layers:
     def __init__(self, graph: Graph, precision: Precision, *, same_rows: bool = False) -> None:
         """`same_rows` promises that every activation has the same number of rows."""
@@ -64,7 +69,7 @@ class Layers:
         """
         if x not in self._quantized:
             op = self.graph.op
-            scales = op("Div", op("ReduceMax", op("Abs", x), [1]), 127.0)
+            scales = op("Div", op("ReduceMax", op("Abs", x), [1]), factor(127, rank=2))
             if not (self._same_rows and self._zero_points):
                 self._zero_points = op("Expand", ZERO, op("Shape", scales))
             self._quantized[x] = op("QuantizeLinear", x, scales, self._zero_points, **_WHOLE_ROW), scales
@@ -72,7 +77,7 @@ class Layers:
 
     def _quantize_positive(self, x: str) -> tuple[str, str]:
         op = self.graph.op
-        scales = op("Div", op("Relu", op("ReduceMax", x, [1])), 255.0)
+        scales = op("Div", op("Relu", op("ReduceMax", x, [1])), factor(255, rank=2))
         return op("QuantizeLinear", x, scales, **_WHOLE_ROW), scales
 
     def _stored_product(self, matrix: str, values: str, row_scales: Operand, zero: Operand) -> str:

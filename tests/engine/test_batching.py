@@ -30,7 +30,7 @@ def test_batches_hold_each_sentence_once_longest_first_and_within_the_limits(len
     assert [task.tokens for batch in batches for task in batch] == sorted(lengths, reverse=True)
     for batch in batches:
         assert 0 < len(batch) * lanes <= MAX_BATCH_ROWS
-        assert len(batch) <= batch_size(batch[0].tokens, lanes)
+        assert len(batch) <= batch_size(batch[0].tokens, batch[-1].tokens, lanes)
 
 
 def test_a_small_job_is_shared_between_the_workers():
@@ -47,6 +47,13 @@ def test_a_retry_rides_in_the_next_batch():
     backlog.take()
     backlog.add([Task(9)])
     assert set(backlog.take()) == {Task(9), Task(30)}
+
+
+def test_one_long_retry_costs_its_batch_less_room_than_a_batch_of_long_sentences_has():
+    backlog = Backlog(1)
+    backlog.add([Task(30)] * 500)
+    backlog.add([Task(90)])
+    assert batch_size(90, 90, 4) < len(backlog.take()) < batch_size(30, 30, 4)
 
 
 TASKS = st.builds(Task, st.integers(1, 300), st.sampled_from([1, 4]), st.integers(0, 3))

@@ -35,10 +35,13 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def batch_size(longest: int, lanes: int) -> int:
-    """The most sentences that a batch may hold."""
+def batch_size(longest: int, usual: int, lanes: int) -> int:
+    """The most sentences that a batch may hold.
+
+    Half of its state is the sources', padded to the longest. The rest grows only until the usual one ends.
+    """
     budget = MAX_BATCH_TOKENS * 3 // (2 + lanes)  # a wider beam holds more state for each token
-    return max(1, min(budget // padded(longest), MAX_BATCH_ROWS // lanes))
+    return max(1, min(2 * budget // (padded(longest) + padded(usual)), MAX_BATCH_ROWS // lanes))
 
 
 class Backlog(Generic[Task]):
@@ -60,14 +63,14 @@ class Backlog(Generic[Task]):
     def take(self) -> list[Task]:
         """The next batch, which is empty if nothing is waiting."""
         with self._lock:
-            waiting, batch, longest = next(filter(None, self._waiting.values()), None), list[Task](), 0
+            waiting, batch = next(filter(None, self._waiting.values()), None), list[Task]()
+            longest = tokens = 0
             share = self._unfinished_tokens / self._workers  # a small job still gives each worker something
-            while waiting and share > 0:
-                longest = max(longest, waiting[0].tokens)
-                if len(batch) >= batch_size(longest, waiting[0].lanes):
+            while waiting and tokens < share:
+                longest, tokens = max(longest, waiting[0].tokens), tokens + waiting[0].tokens
+                if len(batch) >= batch_size(longest, -(-tokens // (len(batch) + 1)), waiting[0].lanes):
                     break
                 batch.append(waiting.popleft())
-                share -= batch[-1].tokens
             return batch
 
     def finish(self, batch: Sequence[Task]) -> None:

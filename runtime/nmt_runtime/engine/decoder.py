@@ -156,8 +156,10 @@ class Decoder:
             for name, value in zip(self._network.per_hypothesis, self._carried, strict=True):
                 self._set(name, self._memory.gather(self._memory.adopt(value), parent_rows))
         if len(sentences) < len(self._live):
-            for name in (*self._network.constant, *self._network.append_only):
-                self._set(name, self._memory.keep(self._state[name], sentences))
+            names = (*self._network.constant, *self._network.append_only)
+            kept = self._memory.keep([self._state[name] for name in names], sentences)
+            for name, tensor in zip(names, kept, strict=True):
+                self._set(name, tensor)
         if self._network.append_only:
             self._ancestry.select(sentences, parents)
         self._live, self._sentences, self._top_k = live, self._sentences[sentences], 0

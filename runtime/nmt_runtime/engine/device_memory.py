@@ -1,5 +1,7 @@
 """Decoder state that stays on a GPU, where numpy cannot reach it and small graphs move it instead."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import DTypeLike
 from onnx import TensorProto, helper
@@ -38,8 +40,8 @@ class DeviceMemory:
     def zeros(self, shape: tuple[int, ...], element: DTypeLike) -> OrtValue:
         return OrtValue.ortvalue_from_numpy(np.zeros(shape, element), self.device, 0)
 
-    def keep(self, tensor: OrtValue, rows: Ids) -> OrtValue:
-        return self.gather(tensor, rows)
+    def keep(self, tensors: Sequence[OrtValue], rows: Ids) -> list[OrtValue]:
+        return [self.gather(tensor, rows) for tensor in tensors]
 
     def gather(self, tensor: OrtValue, rows: Ids) -> OrtValue:
         return self._run(self._by_row, tensor, rows)

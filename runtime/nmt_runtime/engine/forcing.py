@@ -4,7 +4,9 @@ A score is an upper bound on the log-probability: an id outside a step's best `T
 those, which spares sorting the vocabulary.
 """
 
+from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 
@@ -25,7 +27,10 @@ def score_outputs(
     scores: dict[int, list[float]] = {}
     while waiting:
         lanes = len(outputs[waiting[0]]) if network.reads_at_once else 1
-        size = max(1, _MOST_ROWS // lanes)
+        rows = accumulate(
+            len(outputs[index]) if network.reads_at_once else 1 for index in waiting[:_MOST_ROWS]
+        )
+        size = max(1, bisect_right(list(rows), _MOST_ROWS))
         indices, waiting = waiting[:size], waiting[size:]
         batch = [outputs[index] for index in indices]
         decoder = network.encode([source] * len(batch), lanes, vocabulary_mask)

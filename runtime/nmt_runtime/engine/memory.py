@@ -1,5 +1,6 @@
 """Where decoder state lives between steps."""
 
+from collections.abc import Sequence
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -25,8 +26,8 @@ class Memory(Protocol[Tensor]):
 
     def zeros(self, shape: tuple[int, ...], element: DTypeLike) -> Tensor: ...
 
-    def keep(self, tensor: Tensor, rows: Ids) -> Tensor:
-        """Rows that either stay in place or come from past the new end. It may overwrite `tensor`."""
+    def keep(self, tensors: Sequence[Tensor], rows: Ids) -> list[Tensor]:
+        """Rows that either stay in place or come from past the new end. It may overwrite `tensors`."""
 
     def gather(self, tensor: Tensor, rows: Ids) -> Tensor:
         """Any rows, in any order."""
@@ -48,11 +49,11 @@ class HostMemory:
     def zeros(self, shape: tuple[int, ...], element: DTypeLike) -> Array:
         return np.zeros(shape, element)
 
-    def keep(self, tensor: Array, rows: Ids) -> Array:
+    def keep(self, tensors: Sequence[Array], rows: Ids) -> list[Array]:
         for place, row in enumerate(rows.tolist()):
-            if place != row:
+            for tensor in tensors if place != row else ():
                 tensor[place] = tensor[row]
-        return tensor[: len(rows)]
+        return [tensor[: len(rows)] for tensor in tensors]
 
     def gather(self, tensor: Array, rows: Ids) -> Array:
         return tensor[rows]

@@ -115,7 +115,7 @@ class Lane:
         running = sum(sentence.tokens for each in self._running.values() for _, sentence in each)
         share = (sum(lengths) + running) / len(self._workers)
         fair = bisect_left(list(accumulate(lengths)), share) + 1
-        capacity = batch_size(max(lengths), first.waiting[0].request.search.beam_size)
+        capacity = batch_size(max(lengths), max(lengths), first.waiting[0].request.search.beam_size)
         del batch[min(max(fair, at_least), capacity) :]
         for call, _ in batch:
             call.waiting.popleft()
