@@ -12,7 +12,7 @@ from unittest.mock import patch
 from sentencepiece import SentencePieceTrainer
 
 from nmt_runtime import Markup, Passage, SearchOptions, Translator
-from nmt_runtime.manifest import Direction
+from nmt_runtime.manifest import Decoding, Direction
 from nmt_runtime.model import Candidate
 from nmt_runtime.routes import Leg, Route
 from nmt_runtime.vocabulary import Vocabulary
@@ -38,10 +38,11 @@ class ScriptedModel:
     precision = "int8"
     search = SearchOptions()
 
-    def __init__(self, script):
+    def __init__(self, script, stops_at=None):
         self.script = script
         self.source_vocabulary = self.target_vocabulary = vocabulary()
-        self.manifest = SimpleNamespace(checksums={}, decoding=None)
+        decoding = Decoding(max_source_tokens=200, max_target_tokens=200, stops_at=stops_at)
+        self.manifest = SimpleNamespace(checksums={}, decoding=decoding)
         self.rounds = []
 
     def token_limit(self, direction):
@@ -58,15 +59,17 @@ class ScriptedModel:
         beam = self.script(sentence)
         texts = [beam] if isinstance(beam, str) else beam[: search.n_best]
         return [
-            Candidate(text, (), (), -0.1 * rank, not text.endswith("…")) for rank, text in enumerate(texts, 1)
+            Candidate(text, tuple(vocabulary().encode(text)), (), -0.1 * rank, not text.endswith("…"))
+            for rank, text in enumerate(texts, 1)
         ]
 
 
-def scripted(*scripts, languages=("en", "de"), glossary=None, **direction):
+def scripted(*scripts, languages=("en", "de"), glossary=None, stops_at=None, **direction):
     """One script for each leg."""
     hops = pairwise(languages)
     legs = [Leg("scripted", Path(), Direction(source=a, target=b, start_id=0, **direction)) for a, b in hops]
-    with patch("nmt_runtime.translator.shared_model", side_effect=map(ScriptedModel, scripts)):
+    models = [ScriptedModel(script, stops_at) for script in scripts]
+    with patch("nmt_runtime.translator.shared_model", side_effect=models):
         return Translator(Route(tuple(legs)), glossary=glossary)
 
 

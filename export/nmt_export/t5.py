@@ -27,6 +27,9 @@ from nmt_runtime.vocabulary import Vocabulary
 FILES = ((SENTENCEPIECE, TOKENIZER),)
 OPTIONAL_FILES = (TOKENIZER,)
 
+# T5 learnt that a long output ends here, and ends it even in mid-word. Short fine-tuning does not undo that.
+_PRETRAINING_TARGET_TOKENS = 114
+
 
 class _Task(Struct):
     prefix: str = ""
@@ -72,7 +75,11 @@ def read_t5(folder: Path, pairs: Sequence[Pair], provenance: Provenance) -> Chec
         source_vocabulary=vocabulary,
         target_vocabulary=vocabulary,
         directions=directions,
-        decoding=Decoding(max_source_tokens=config.n_positions, max_target_tokens=config.n_positions),
+        decoding=Decoding(
+            max_source_tokens=config.n_positions,
+            max_target_tokens=config.n_positions,
+            stops_at=_PRETRAINING_TARGET_TOKENS,
+        ),
     )
 
 

@@ -77,8 +77,12 @@ class Vocabulary:
 
     def encode(self, text: str) -> list[int]:
         """The ids of `text`, without a prefix or end token."""
-        text = self.cleanup.apply(text) if self.cleanup else text
-        return [self.ids.get(piece, self.unknown_id) for piece in self.processor.encode(text, out_type=str)]
+        pieces = self.processor.encode(self._cleaned(text), out_type=str)
+        return [self.ids.get(piece, self.unknown_id) for piece in pieces]
+
+    def count(self, text: str) -> int:
+        """How many ids `encode` gives, in half the time."""
+        return len(self.processor.encode(self._cleaned(text)))
 
     def decode(self, ids: Iterable[int]) -> str:
         spelt = b"".join(self._spelling(i) for i in ids if i != self.end_id)
@@ -89,6 +93,9 @@ class Vocabulary:
         piece = self.pieces[number]
         is_byte = piece.startswith("<0x") and self.processor.is_byte(self.processor.piece_to_id(piece))
         return int(piece[3:5], 16) if is_byte else None
+
+    def _cleaned(self, text: str) -> str:
+        return self.cleanup.apply(text) if self.cleanup else text
 
     def _spelling(self, number: int) -> bytes:
         if (byte := self.byte_of(number)) is None:

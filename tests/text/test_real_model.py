@@ -138,3 +138,19 @@ def test_every_shared_hard_input_passes(german, shared):
             failures[case["name"]] = (found, output)
     assert cases
     assert failures == {}
+
+
+LONG = (
+    "The tenant shall, at the end of the tenancy and before the keys are handed back to the caretaker, "
+    "repaint every wall and ceiling, repair whatever was damaged by the household or its visitors, clear the "
+    "cellar and the attic of all belongings, cancel the contracts for electricity, heating and television, "
+    "leave a forwarding address with the landlord's accountant, {}and carefully water the old cherry tree{}"
+)
+
+
+@pytest.mark.parametrize("stop", [".", ""])
+@pytest.mark.parametrize("more", ["", "sweep the shared staircase, return the borrowed ladder, "])
+@pytest.mark.parametrize(("target", "last_word"), [("de", "[Bb]aum"), ("fr", "ceris|arbre")])
+def test_the_end_of_a_long_sentence_is_not_lost(t5_small, target, last_word, more, stop):
+    result = Translator.load("en", target, model=t5_small).translate_detailed(LONG.format(more, stop))
+    assert re.search(last_word, result.text[-60:]) and not result.flags

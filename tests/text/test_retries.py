@@ -63,6 +63,58 @@ def test_a_cut_in_mid_clause_is_flagged():
     assert translate(scripted(backwards), text) == (backwards(text), ["split"])
 
 
+CLAUSES = "Everybody returned afterwards (quite exhausted), and our youngest children were already asleep."
+
+
+def as_long_in_german(text):
+    return backwards(text).replace("e", "ee")
+
+
+def test_a_sentence_whose_translation_may_outgrow_the_model_is_split_first():
+    translator = scripted(backwards, stops_at=len(CLAUSES) + 20)
+    assert translate(translator, CLAUSES) == (backwards(CLAUSES), [])
+    assert CLAUSES not in translator.models[0].rounds[0]
+
+
+def test_an_output_as_long_as_the_model_ever_writes_is_taken_as_cut_off():
+    def wordy(text):
+        return backwards(text).replace("e", "e-ä-ö-ü")
+
+    translator = scripted(lambda text: wordy(text)[:159].removesuffix(".") + ".", stops_at=160)
+    assert translate(translator, CLAUSES) == (wordy(CLAUSES), [])
+    assert [len(inputs) for inputs in translator.models[0].rounds] == [1, 2]
+
+
+@pytest.mark.parametrize("ending", [" ydaer", ",", " l'"])
+def test_an_output_that_breaks_off_is_mended_by_halves(ending):
+    translator = scripted(lambda text: backwards(text)[:80] + ending * (len(text) > 80))
+    assert translate(translator, CLAUSES) == (backwards(CLAUSES), [])
+
+
+def test_an_output_that_only_lacks_its_stop_passes():
+    translator = scripted(lambda text: as_long_in_german(text).removesuffix("."))
+    assert translate(translator, CLAUSES) == (as_long_in_german(CLAUSES)[:-1], [])
+
+
+def test_the_first_half_of_a_sentence_gains_no_full_stop():
+    translator = scripted(lambda text: backwards(text).removesuffix(".") + ".", stops_at=100)
+    assert translate(translator, CLAUSES) == (backwards(CLAUSES), [])
+
+
+@pytest.mark.parametrize("recovers", [True, False])
+def test_a_scant_translation_is_tried_again_and_kept_unless_the_second_is_fuller(recovers):
+    whole, scant = backwards(CLAUSES), backwards(CLAUSES.replace(" (quite exhausted)", ""))
+    translator = scripted(lambda text: "- " + whole if recovers and text.startswith("-") else scant)
+    assert translate(translator, CLAUSES) == (whole if recovers else scant, [])
+    assert len(translator.models[0].rounds) == 2
+
+
+def test_a_long_sentence_that_is_copied_twice_goes_on_to_its_halves():
+    translator = scripted(lambda text: text if "," in text else backwards(text))
+    assert translate(translator, CLAUSES) == (backwards(CLAUSES), [])
+    assert [len(inputs) for inputs in translator.models[0].rounds] == [1, 1, 2]
+
+
 def test_a_heading_gains_no_full_stop():
     assert translate(scripted(lambda _: "Erste Schritte."), "First steps")[0] == "Erste Schritte"
 

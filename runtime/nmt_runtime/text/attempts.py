@@ -1,5 +1,6 @@
 """The ways of showing one sentence to a model, and the reading of what comes back."""
 
+import math
 from dataclasses import dataclass, replace
 
 import regex
@@ -19,6 +20,7 @@ from nmt_runtime.text.stand_ins import KINDS, Disguise
 
 # Models are trained on few sentences longer than this, and start to leave out clauses.
 MAX_TOKENS = 120
+_MOST_GROWTH = 1.6  # the most tokens that a translation usually takes for each of its source's
 LITERAL_PROBLEMS = ("numbers", "units", "symbols")
 
 _LITERAL = regex.compile(
@@ -48,11 +50,16 @@ class Presenter:
             Casing(model.target_vocabulary),
         )
         self._vocabulary = model.source_vocabulary
-        self._limit = min(model.token_limit(direction), MAX_TOKENS)
+        self.limit = min(model.token_limit(direction), MAX_TOKENS)
+        self.stops_at = model.manifest.decoding.stops_at or math.inf
+        self.safe_limit = min(self.limit, self.stops_at / _MOST_GROWTH)
         self._kinds = [kind for kind in direction.stand_ins if kind in KINDS] or list(KINDS)
 
+    def tokens(self, shown: str) -> int:
+        return self._vocabulary.count(shown)
+
     def fits(self, shown: str) -> bool:
-        return len(self._vocabulary.encode(shown)) <= self._limit
+        return self.tokens(shown) <= self.limit
 
     def checker(self, text: str) -> Checker:
         return Checker(text, self.source, self.target, self.source_casing.is_known)
@@ -121,11 +128,10 @@ class Presenter:
         output = _SPACE_BEFORE_STOP.sub("", output)
         if attempt.lead:
             output = LEAD.sub("", output)
-            output = capitalised(output) if shown.removeprefix(attempt.lead)[:1].isupper() else output
-        if (
-            attempt.open_ended
-            and (stop := _ADDED_STOP.match(output))
-            and not is_abbreviation(stop[1], self.target)
-        ):
-            output = output[:-1].rstrip()
+            output = output if shown.removeprefix(attempt.lead)[:1].islower() else capitalised(output)
+        output = self.without_stop(output) if attempt.open_ended else output
         return fill(attempt.disguise.restore(output), attempt.literals)
+
+    def without_stop(self, output: str) -> str:
+        stop = _ADDED_STOP.match(output)
+        return output[:-1].rstrip() if stop and not is_abbreviation(stop[1], self.target) else output

@@ -9,7 +9,7 @@ from nmt_runtime.text.number_repairs import restore_digits
 from nmt_runtime.text.numbers import NumberCheck
 from nmt_runtime.text.slots import SLOT
 from nmt_runtime.text.units import units_changed
-from nmt_runtime.text.writing import ATTACHING, WORD, own_letter, spoken_length
+from nmt_runtime.text.writing import ATTACHING, WITH_STOPS, WORD, own_letter, spoken_length
 from nmt_runtime.vocabulary import UNKNOWN_MARK
 
 # Each kind of flag, and what it tells the user. The checks' come first, the gravest at the top.
@@ -18,6 +18,7 @@ PROBLEMS = {
     "empty": "the model wrote nothing",
     "invented": "the model wrote something that the source does not say",
     "loop": "the model repeated itself",
+    "cut": "the model stopped before the end of the sentence",
     "copied": "the model did not translate the words",
     "protected": "the model lost or repeated protected text",
     "unknown": "the model could not spell a word of its translation",
@@ -44,6 +45,11 @@ _LONGEST_LOOP = 8  # in words
 _SHORTEST, _LONGEST, _SLACK = 0.6, 1.75, 9
 _ATTACHING_SLACK = 15  # counters and polite endings add much to a short sentence, and English has neither
 
+_FEWEST_FOR_CLAUSES = 56  # letters; in fewer, a brief translation or a lost stop says little
+_SCANT, _NEARLY_ALL = 0.71, 0.95
+_STOPPED = regex.compile(r"(?r)\p{Sentence_Terminal}[\p{Quotation_Mark}\p{Pe}\s]{0,4}")
+_MID_AIR = regex.compile(r"(?r)[\p{L}\p{M}\d]['’]?|[,、，:(\p{Pd}]")
+
 
 class Checker:
     """Judges translations of one masked sentence."""
@@ -61,13 +67,14 @@ class Checker:
             return self.numbers.mend(restore_digits(output, wanted, self._target))
         return output
 
-    def problem(self, output: str, *, may_copy: bool = False) -> str | None:
-        """The first check that the output fails."""
+    def problem(self, output: str, *, may_copy: bool = False, stopped: bool = False) -> str | None:
+        """The first check that the output fails. `stopped` is for one as long as its model ever writes."""
         text, length = self._text, spoken_length(output, self._target)
         slack = _ATTACHING_SLACK if {self._source, self._target} & ATTACHING else _SLACK
         checks = {
             "empty": lambda: not any(map(str.isalnum, output)),
             "loop": lambda: _loops(text, output),
+            "cut": lambda: stopped or self._breaks_off(output, length),
             "copied": lambda: not may_copy and self.copied(output),
             "protected": lambda: sorted(SLOT.findall(output)) != sorted(SLOT.findall(text)),
             "unknown": lambda: UNKNOWN_MARK in output,
@@ -78,6 +85,21 @@ class Checker:
             "long": lambda: length > _LONGEST * (self._length + slack),
         }
         return next((kind for kind, fails in checks.items() if fails()), None)
+
+    def is_scant(self, output: str) -> bool:
+        """Whether a clause may be missing, though the output is long enough to pass."""
+        return (
+            self._length > _FEWEST_FOR_CLAUSES and spoken_length(output, self._target) < _SCANT * self._length
+        )
+
+    def _breaks_off(self, output: str, length: float) -> bool:
+        """A long sentence ends in a stop, and a translation that falls short of it ends in mid-air."""
+        return (
+            self._length > _FEWEST_FOR_CLAUSES
+            and length < _NEARLY_ALL * self._length
+            and self._target in WITH_STOPS
+            and bool(_STOPPED.match(self._text) and _MID_AIR.match(output))
+        )
 
     def copied(self, output: str) -> bool:
         """Only ordinary words count, since names come through. One alone may be the same in both."""

@@ -26,6 +26,7 @@ _BETWEEN_SLOTS = regex.compile(rf"([^\p{{L}}\d{SLOTS}]{{0,3}}[{SLOTS}](?:[^\p{{L
 _CLAUSE_END = regex.compile(r"(?r)[,;:，、\s]*")
 _SHORTEST_HALVED = 50  # letters; the halves of less have too little context to be translated
 _LONGEST_PHRASE = 64  # in characters
+_CLEARLY_FULLER = 1.12
 
 
 class Ladder:
@@ -148,19 +149,32 @@ class Ladder:
         if not has_prose(text):
             return Outcome(text, translated=False)
         first = presenter.first(text, hints)
-        if not presenter.fits(first.disguise.shown):
-            cut = clause_cut(text)
-            return (yield from self._halves(text, hints, cut or any_cut(text))).flagged(
-                *("split",) * (not cut)
-            )
+        tokens = presenter.tokens(first.disguise.shown)
+        if tokens > presenter.safe_limit and (cut := clause_cut(text)):
+            return (yield from self._halves(text, hints, cut))
+        if tokens > presenter.limit:
+            return (yield from self._halves(text, hints, any_cut(text))).flagged("split")
         checker = presenter.checker(text)
         outcome = yield from self._try(text, [first], checker, least_gain(text), wide=False)
         if not outcome.translated:
             outcome = yield from self._retry(outcome, first, hints, checker)
+        elif checker.is_scant(outcome.text):
+            outcome = yield from self._fuller(outcome, text, first, hints, checker)
         return outcome if outcome.translated else (yield from self._in_pieces(outcome, hints))
+
+    def _fuller(
+        self, scant: Outcome, text: str, first: Attempt, hints: Hints, checker: Checker
+    ) -> Work[Outcome]:
+        """Shown the sentence another way, a model keeps a clause that it dropped, or is as brief again."""
+        if not (ways := self._presenter.others(first, text, hints, "short")[:1]):
+            return scant
+        other = yield from self._try(text, ways, checker, least_gain(text, on_retry=True), wide=False)
+        return other if other.translated and len(other.text) > _CLEARLY_FULLER * len(scant.text) else scant
 
     def _retry(self, failed: Outcome, first: Attempt, hints: Hints, checker: Checker) -> Work[Outcome]:
         text, problem = failed.text, failed.problems[0]
+        if problem == "cut" and clause_cut(text):
+            return failed  # shown another way, it would be just as long
         if problem == "copied":
             mended = yield from self._quoted_alone(text, first, hints, checker)
             if mended := mended or (yield from self._unquoted(text, hints)):
@@ -181,7 +195,8 @@ class Ladder:
             passed: dict[str, float] = {}
             for draft in drafts:
                 output = checker.mend(self._presenter.read(attempt, draft.text))
-                if problem := draft.fault(gain) or checker.problem(output):
+                stopped = draft.tokens >= self._presenter.stops_at
+                if problem := draft.fault(gain) or checker.problem(output, stopped=stopped):
                     problems.append(problem)
                 else:
                     passed.setdefault(output, draft.score)
@@ -243,8 +258,9 @@ class Ladder:
             between = between.translate(str.maketrans("，、；：", ",,;:")).rstrip() + " "
         works = [self._plain(piece, hints) for piece in (text[:end], text[cut[1] :])]
         left, right = yield from together(works)
-        if not regex.search(r"[.!?:]", text[max(end - 2, 0) : cut[1]]) and not text[cut[1] :][:1].isupper():
-            right = right.edited(self._continuing)
+        if not regex.search(r"[.!?:।。]", text[max(end - 2, 0) : cut[1]]):
+            left = left.edited(self._presenter.without_stop)
+            right = right if text[cut[1] :][:1].isupper() else right.edited(self._continuing)
         return joined([left, Outcome(between, translated=False), right])
 
     def _between_slots(self, text: str, hints: Hints) -> Work[Outcome]:
@@ -279,7 +295,10 @@ def _tries(
         # A lead can change how a few words are understood, and their beam costs little.
         ways = [first if way.lead else way for way in ways]
     tries: list[tuple[Sequence[Attempt], bool]] = [([way], way is first) for way in ways]
-    return tries if clause_cut(text) else [*tries, ([first, *ways], True)]
+    if not clause_cut(text):
+        return [*tries, ([first, *ways], True)]
+    # What is copied twice is hardly ever translated whole.
+    return tries[:1] if problem == "copied" and len(text) > _LONGEST_PHRASE else tries
 
 
 def _texts(outcome: Outcome) -> list[str]:

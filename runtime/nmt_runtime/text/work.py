@@ -32,6 +32,7 @@ class Draft(NamedTuple):
     score: float
     finished: bool
     gain: float  # what it owes to its source; see `invention`
+    tokens: int
 
     def fault(self, least_gain: float) -> str | None:
         """The kind of problem that shows without reading the text."""
@@ -147,4 +148,4 @@ def _drafts(beam: Sequence[Candidate], gains: Mapping[Candidate, float]) -> Iter
     gain = invention.CLEAR_GAIN
     for each in beam:
         gain = min(gain, gains.get(each, gain))
-        yield Draft(each.text, each.score, each.finished, gain)
+        yield Draft(each.text, each.score, each.finished, gain, len(each.ids))

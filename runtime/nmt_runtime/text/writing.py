@@ -31,6 +31,7 @@ _SCRIPTS = {
     "Thai": "th",
 }
 UNSPACED = frozenset({"ja", "th", "zh"})
+WITH_STOPS = word_set(" ".join(_SCRIPTS.values())) - {"th"}  # known to mark the end of a sentence
 # Particles, or the next word, follow a name with no space between.
 ATTACHING = UNSPACED | {"ko"}
 DOTTED_ORDINALS = word_set("bs cs da de et fi hr hu is lv nb no pl sk sl sr tr")
