@@ -4,7 +4,7 @@ import numpy as np
 import onnx
 
 from nmt_export.graph import FLOAT, UINT8, Graph, Operand
-from nmt_export.quantization import SCALE_SUFFIX, is_table
+from nmt_export.quantization import SAFE_PAIR, SCALE_SUFFIX, is_table
 from nmt_runtime.options import Precision
 
 HIDDEN = -1e30  # an attention score; finite, so that a lane with nothing to attend to gives no NaN
@@ -108,12 +108,16 @@ class Layers:
         return self.graph.op("Gelu", x, approximate={"gelu": "none", "gelu_tanh": "tanh"}[kind])
 
 
-def build_saturation_probe() -> onnx.ModelProto:
-    """The error of our int8 product when it is given rows of 255: zero unless sums saturate."""
+def build_saturation_probe(*, safe_pairs: bool) -> onnx.ModelProto:
+    """The error of our int8 product on rows of 255 and a model's worst weights: zero unless sums saturate."""
     rows, width = 8, 64
     graph = Graph("saturation_probe", {})
     values = graph.input("values", UINT8, [rows, width])
     weights = np.full((width, width), 127, np.int8)
+    if safe_pairs:  # either way round, so that a kernel which paired other inputs would be caught
+        first = np.random.default_rng(0).choice([127, SAFE_PAIR - 127], (width // 2, width))
+        weights[::2], weights[1::2] = first, SAFE_PAIR - first
     product = graph.integer_product(values, weights, 1.0, 1.0)
-    graph.output("errors", graph.op("Sub", product, 255.0 * 127 * width), FLOAT, [rows, width])
+    exact = 255 * weights.sum(axis=0, dtype=np.float32)
+    graph.output("errors", graph.op("Sub", product, exact), FLOAT, [rows, width])
     return graph.to_model()

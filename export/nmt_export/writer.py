@@ -10,9 +10,9 @@ from nmt_export import graph_recurrent, graph_transformer
 from nmt_export.checkpoint import Checkpoint
 from nmt_export.graph_layers import build_saturation_probe
 from nmt_export.network import validate_weights, weight_shapes
-from nmt_export.quantization import is_quantized, to_stored
+from nmt_export.quantization import has_safe_pairs, is_quantized, to_stored
 from nmt_export.recurrent import Recurrent
-from nmt_export.weight_files import StoredTensor, write_weight_files
+from nmt_export.weight_files import StoredTensor, Tensors, write_weight_files
 from nmt_runtime.errors import ModelError
 from nmt_runtime.files import atomic_folder
 from nmt_runtime.manifest import Graphs, Manifest, State, VocabularyFiles, checksum, write_manifest
@@ -20,6 +20,7 @@ from nmt_runtime.options import Precision
 from nmt_runtime.store import check_replaceable
 from nmt_runtime.vocabulary import Vocabulary
 
+_PROBE = "saturation.int8.onnx"
 _SHORTLIST = "shortlist.safetensors"
 
 
@@ -36,7 +37,7 @@ def write_model(
     int8_only |= all(name in scales for name, weight in weights.items() if is_quantized(name, weight.ndim))
 
     with atomic_folder(folder, force=force) as staging:
-        floats = int8 = write_weight_files(staging, "weights.int8", to_stored(weights, "int8", scales))
+        floats = int8 = _write_int8(staging, to_stored(weights, "int8", scales))
         if not int8_only:
             floats = write_weight_files(staging, "weights", to_stored(weights, "float32", {}))
         if checkpoint.shortlist:
@@ -75,6 +76,12 @@ def _validate_vocabularies(checkpoint: Checkpoint) -> None:
             )
 
 
+def _write_int8(folder: Path, stored: Tensors) -> Mapping[str, StoredTensor]:
+    probe = build_saturation_probe(safe_pairs=has_safe_pairs(stored))
+    (folder / _PROBE).write_bytes(probe.SerializeToString())
+    return write_weight_files(folder, "weights.int8", stored)
+
+
 def _states(checkpoint: Checkpoint) -> tuple[State, ...]:
     if isinstance(network := checkpoint.network, Recurrent):
         return graph_recurrent.decoder_states(network)
@@ -87,12 +94,11 @@ def _write_graphs(
     network, shortlisted = checkpoint.network, checkpoint.shortlist is not None
     suffix = ".int8.onnx" if precision == "int8" else ".onnx"
     weight_files = tuple(dict.fromkeys(tensor.file for tensor in stored.values()))
-    probe = "saturation.int8.onnx" if precision == "int8" else None
     graphs = Graphs(
         encoder=f"encoder{suffix}",
         decoder=f"decoder{suffix}",
         weights=weight_files,
-        saturation_probe=probe,
+        saturation_probe=_PROBE if precision == "int8" else None,
         shortlist=_SHORTLIST if shortlisted else None,
     )
     if isinstance(network, Recurrent):
@@ -101,10 +107,7 @@ def _write_graphs(
     else:
         encoder = graph_transformer.build_encoder(network, stored, precision, shortlisted=shortlisted)
         decoder = graph_transformer.build_decoder(network, stored, precision, shortlisted=shortlisted)
-    models = {graphs.encoder: encoder, graphs.decoder: decoder}
-    if probe:
-        models[probe] = build_saturation_probe()
-    for name, model in models.items():
+    for name, model in ((graphs.encoder, encoder), (graphs.decoder, decoder)):
         (folder / name).write_bytes(model.SerializeToString())
         onnx.checker.check_model(folder / name)
     return graphs

@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from nmt_export.quantization import is_quantized
 from nmt_export.writer import write_model
 from nmt_runtime.engine import sessions
 from nmt_runtime.errors import DeviceError, InputError, ModelError
@@ -137,8 +138,9 @@ import json, pathlib, sys
 from nmt_runtime.engine.sessions import int8_saturates
 from nmt_runtime.model import Model, Request
 models = [Model(pathlib.Path(folder)) for folder in sys.argv[1:]]
-scores = [each.log_probs([5, 6, 7, 2], [8, 9, 2], each.manifest.directions[0]).tolist() for each in models]
-print(json.dumps([int8_saturates(models[0].folder / "saturation.int8.onnx"), scores]))
+for each in models:
+    scores = each.log_probs([5, 6, 7, 2], [8, 9, 2], each.manifest.directions[0])
+    print(json.dumps([int8_saturates(each.folder / "saturation.int8.onnx"), scores.tolist()]))
 """
 
 
@@ -147,12 +149,20 @@ print(json.dumps([int8_saturates(models[0].folder / "saturation.int8.onnx"), sco
     reason="needs qemu-x86_64 (Debian's qemu-user) to emulate a processor without VNNI",
 )
 def test_int8_is_right_on_a_processor_without_vnni(folder):
-    folders = [folder, folder.with_name("listed")]
-    write_model(replace(random_checkpoint(), shortlist=random_shortlist(30, 8)), folders[1])
-    command = ["qemu-x86_64", "-cpu", "Haswell", sys.executable, "-c", SCORE_ON_THIS_PROCESSOR, *folders]
-    saturates, scores = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
-    assert saturates
-    for each, found in zip(folders, scores, strict=True):
+    checkpoint = random_checkpoint()
+    finest = {
+        name: np.abs(weight).max(axis=1) / 127
+        for name, weight in checkpoint.weights.items()
+        if is_quantized(name, weight.ndim)
+    }
+    needs_exact_kernel = {folder: False, folder.with_name("listed"): False, folder.with_name("int8"): True}
+    write_model(replace(checkpoint, shortlist=random_shortlist(30, 8)), folder.with_name("listed"))
+    write_model(replace(checkpoint, int8_scales=finest), folder.with_name("int8"))
+    command = ["qemu-x86_64", "-cpu", "Haswell", sys.executable, "-c", SCORE_ON_THIS_PROCESSOR]
+    lines = subprocess.run([*command, *needs_exact_kernel], capture_output=True, check=True).stdout
+    for each, line in zip(needs_exact_kernel, lines.splitlines(), strict=True):
+        saturates, found = json.loads(line)
+        assert saturates == needs_exact_kernel[each]
         model = Model(each, EngineOptions(device="cpu", precision="float32"))
         expected = model.log_probs([5, 6, 7, 2], [8, 9, 2], model.manifest.directions[0])
-        np.testing.assert_allclose(found, expected, atol=0.1)
+        np.testing.assert_allclose(found, expected, atol=0.2)  # clipped sums are off by 0.9

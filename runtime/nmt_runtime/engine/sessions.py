@@ -40,7 +40,7 @@ def open_session(graph: Path | bytes, device: ChosenDevice, *, avoid_saturation:
     options.enable_mem_pattern = False  # it remembers a plan for every shape, and ours change at each step
     # As the graph was written, which finishes with each large tensor before it makes the next.
     options.execution_order = onnxruntime.ExecutionOrder.PRIORITY_BASED
-    if avoid_saturation:  # the same sums at half the speed, so only where it is needed
+    if avoid_saturation:  # the same sums, with a slower kernel and a copy of the weights
         options.add_session_config_entry("session.x64quantprecision", "1")
     try:
         return Session(graph, options, providers=[_PROVIDERS[device]], enable_fallback=0)
