@@ -1,11 +1,15 @@
 """What protecting and checking cost: chrF, time and flags with the text pipeline, against the bare model.
 
-python benchmarks/integrity.py SOURCE REFERENCE --from en --to de --model t5-small
+python benchmarks/integrity.py SOURCE REFERENCE --from en --to de --model t5-small    (Linux only)
 """
 
+import os
+import threading
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from itertools import count
 from pathlib import Path
 from statistics import median
 
@@ -40,6 +44,26 @@ def timed_in_turn(runs: dict[str, Callable[[], None]], repeats: int) -> dict[str
     return seconds
 
 
+def timed_side_by_side(runs: Sequence[Callable[[], object]]) -> list[float]:
+    """The processor time of two runs at once. They trade cores, so a busy host slows both alike."""
+    cores, threads = sorted(os.sched_getaffinity(0))[:2], []
+
+    def timed(run: Callable[[], object]) -> float:
+        threads.append(threading.get_native_id())
+        start = time.thread_time()
+        run()
+        return time.thread_time() - start
+
+    with ThreadPoolExecutor(2) as pool:
+        futures = [pool.submit(timed, run) for run in runs]
+        for turn in count():
+            if not wait(futures, timeout=0.5).not_done:
+                break
+            for place, thread in enumerate(threads, turn):
+                os.sched_setaffinity(thread, {cores[place % len(cores)]})
+        return [future.result() for future in futures]
+
+
 @click.command(help=__doc__.splitlines()[0])
 @click.argument("source_file", type=FILE)
 @click.argument("reference_file", type=FILE)
@@ -72,6 +96,10 @@ def main(source_file, reference_file, source, target, models, beam, threads, lim
 
     bare(translator, lines[:16])  # so that neither run pays for the engine's first use
     seconds = timed_in_turn({"bare model": run_bare, "pipeline": run_pipeline}, repeats)
+    single = Translator(route, engine=EngineOptions(threads=1), search=search)
+    alone, checked = timed_side_by_side(
+        [lambda: bare(single, lines), lambda: single.translate_passages(passages)]
+    )
     sentences = sum(len(Layout(passage, route.source, route.target).sentences) for passage in passages)
     flagged = len({(flag.line, flag.source) for flag in flags})
 
@@ -79,8 +107,9 @@ def main(source_file, reference_file, source, target, models, beam, threads, lim
     for name, hypotheses in outputs.items():
         scores = scoring.score(hypotheses, references, route.target)
         print(f"{name:<11} chrF {scores.chrf:6.2f}  BLEU {scores.bleu:6.2f}  {median(seconds[name]):7.2f} s")
-    costs = [checked / alone - 1 for alone, checked in zip(*seconds.values(), strict=True)]
+    costs = [second / first - 1 for first, second in zip(*seconds.values(), strict=True)]
     print(f"time        {median(costs):+.1%}, of {', '.join(f'{cost:+.1%}' for cost in costs)}")
+    print(f"one thread  {checked / alone - 1:+.1%} of {alone:.1f} s, side by side")
     kinds = ", ".join(f"{kind} {count}" for kind, count in Counter(flag.kind for flag in flags).most_common())
     print(f"flagged     {flagged} of {sentences} sentences, {flagged / max(sentences, 1):.2%}  {kinds}")
     print(f"signature   {scores.chrf_signature}")

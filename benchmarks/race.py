@@ -176,6 +176,7 @@ def main() -> None:
     # We translate a repeated sentence only once, which would be no fair gain.
     pairs = list(dict(zip(read_lines(options.source), read_lines(options.reference), strict=True)).items())
     options.work.mkdir(parents=True, exist_ok=True)
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or every start would compile numpy again
     if "avx512_vnni" in Path("/proc/cpuinfo").read_text():
         # Its best setting, which it does not pick itself.
         os.environ.setdefault("CT2_FORCE_CPU_ISA", "AVX512")
