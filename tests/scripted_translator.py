@@ -44,6 +44,7 @@ class ScriptedModel:
         decoding = Decoding(max_source_tokens=200, max_target_tokens=200, stops_at=stops_at)
         self.manifest = SimpleNamespace(checksums={}, decoding=decoding)
         self.rounds = []
+        self.narrow = []
 
     def token_limit(self, direction):
         return 100
@@ -51,7 +52,9 @@ class ScriptedModel:
     def stream(self, requests, direction, on_batch):
         while requests:
             self.rounds.append([request.text for request in requests])
-            requests = [more for request in requests for more in on_batch({request: self.beam(*request)})]
+            self.narrow += [request.text for request in requests if request.narrow]
+            beams = ({request: self.beam(request.text, request.search)} for request in requests)
+            requests = [more for beam in beams for more in on_batch(beam)]
 
     def beam(self, sentence, search):
         ids = vocabulary().encode(sentence)

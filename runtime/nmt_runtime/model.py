@@ -12,7 +12,15 @@ import numpy as np
 from nmt_runtime.engine.batching import run_batches, usable_cores
 from nmt_runtime.engine.decoder import Network
 from nmt_runtime.engine.forcing import score_outputs
-from nmt_runtime.engine.search import Hypothesis, Scores, TokenRules, beam_search
+from nmt_runtime.engine.search import (
+    LIVE_MARGIN,
+    NARROW_MARGIN,
+    UNPRUNED,
+    Hypothesis,
+    Scores,
+    TokenRules,
+    beam_search,
+)
 from nmt_runtime.engine.sessions import choose_device
 from nmt_runtime.engine.shortlist import MASKED
 from nmt_runtime.errors import InputError
@@ -36,6 +44,7 @@ class Candidate:
 class Request(NamedTuple):
     text: str
     search: SearchOptions
+    narrow: bool = False  # where the search prunes, keep only its leader, in a batch of any beam
 
     @property
     def kind(self) -> Hashable:
@@ -120,8 +129,8 @@ class Model:
             options = replace(batch[0].request.search, n_best=max(wanted))
             decoder = self.network.encode([task.source for task in batch], options.beam_size, mask)
             limits = [self._max_length(task.tokens, options) for task in batch]
-            pruned = [self._prunes(task, direction) for task in batch]
-            found = beam_search(decoder, limits, rules, options, abandoned.is_set, pruned)
+            margins = [self._margin(task, direction) for task in batch]
+            found = beam_search(decoder, limits, rules, options, abandoned.is_set, margins)
             return [hypotheses[:count] for hypotheses, count in zip(found, wanted, strict=True)]
 
         def deliver(batch: list[_Task], found: list[list[Hypothesis]]) -> list[_Task]:
@@ -150,10 +159,12 @@ class Model:
         empty, mask = self.source_ids("", direction), self._vocabulary_mask(direction)
         return score_outputs(self.network, empty, outputs, direction.start_id, mask)
 
-    def _prunes(self, task: _Task, direction: Direction) -> bool:
+    def _margin(self, task: _Task, direction: Direction) -> float:
         """float32 is the reference, and makes no approximation."""
         is_long = task.tokens - len(direction.prefix_ids) > _LONGEST_UNPRUNED
-        return is_long and task.request.search.n_best == 1 and self.precision == "int8"
+        if is_long and task.request.search.n_best == 1 and self.precision == "int8":
+            return NARROW_MARGIN if task.request.narrow else LIVE_MARGIN
+        return UNPRUNED
 
     def _max_length(self, source_length: int, options: SearchOptions) -> int:
         # Room for any honest translation, even into a script with short pieces, but not for a long loop.

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nmt_runtime.engine.search import DEAD, TokenRules, beam_search
+from nmt_runtime.engine.search import DEAD, LIVE_MARGIN, NARROW_MARGIN, UNPRUNED, TokenRules, beam_search
 from nmt_runtime.options import SearchOptions
 
 END, A, B, C = range(4)
@@ -137,14 +137,23 @@ def test_a_sentence_is_searched_the_same_alone_and_in_a_batch(sentences, beam_si
     assert together == [search(random_script(seed), limit, **options) for seed, limit in sentences]
 
 
-def pruned_search(script, limit=10):
+MARGINS = st.sampled_from([UNPRUNED, LIVE_MARGIN, NARROW_MARGIN])
+
+
+def pruned_search(script, limit=10, margin=LIVE_MARGIN):
     decoder = ScriptedDecoder([script])
-    return beam_search(decoder, [limit], RULES, SearchOptions(), pruned=True)[0][0], decoder.rows_by_step
+    return beam_search(decoder, [limit], RULES, SearchOptions(), margins=margin)[0][0], decoder.rows_by_step
 
 
 def test_pruning_keeps_a_close_rival_and_drops_a_distant_one():
     best, rows = pruned_search(table({(): [0, 0.55, 0.4, 0.05], (A,): [0.4, 0.3, 0.3, 0]}))
     assert best.ids == (B, END) and rows[1] == 2
+
+
+def test_a_narrow_search_follows_only_the_leader():
+    script = table({(): [0, 0.55, 0.4, 0.05], (A,): [0.4, 0.35, 0.25, 0]})
+    best, rows = pruned_search(script, margin=NARROW_MARGIN)
+    assert best.ids[0] == A and set(rows) == {1}
 
 
 def test_pruning_keeps_only_the_better_of_two_that_end_alike():
@@ -162,12 +171,12 @@ def test_a_likely_early_end_does_not_prune_the_rest_of_the_sentence():
     assert len(pruned_search(script, 20)[0].ids) == len(search(script, 20)[0].ids) == 10
 
 
-@given(st.lists(st.tuples(st.integers(0, 10**6), st.booleans()), min_size=1, max_size=5))
+@given(st.lists(st.tuples(st.integers(0, 10**6), MARGINS), min_size=1, max_size=5))
 def test_pruning_one_sentence_leaves_its_neighbours_alone(sentences):
     def found(some):
         decoder = ScriptedDecoder(random_script(seed) for seed, _ in some)
         return beam_search(
-            decoder, [8] * len(some), RULES, SearchOptions(), pruned=[each for _, each in some]
+            decoder, [8] * len(some), RULES, SearchOptions(), margins=[each for _, each in some]
         )
 
     assert found(sentences) == [found([each])[0] for each in sentences]

@@ -78,7 +78,7 @@ class FakeModel:
         if any("wait" in request.text for request in requests):
             self._models.held.release()
             assert self._models.open.wait(PATIENCE)
-        beams = (self._models.script(text, direction.target)[: search.n_best] for text, search in requests)
+        beams = (self._models.script(each.text, direction.target)[: each.search.n_best] for each in requests)
         return [
             [Candidate(text, (), (), -0.1 * rank, True) for rank, text in enumerate(beam, 1)]
             for beam in beams

@@ -14,6 +14,7 @@ def test_another_kind_of_stand_in_is_tried_in_the_calibrated_order():
     )
     assert translate(translator, "Open {file} now.") == ("Open {file} won.", [])
     assert translator.models[0].rounds == [["Open X1 now."], ["Open [1] now."]]
+    assert translator.models[0].narrow == ["Open [1] now."]
 
 
 def test_a_figure_that_the_model_changes_is_hidden_and_localised():

@@ -21,6 +21,7 @@ DEAD = -1
 # a finished one, which may have left words out. Of two that end in as many equal tokens, it drops the worse,
 # since they go on alike.
 LIVE_MARGIN, FINISHED_MARGIN, SHARED_TOKENS = 1.5, 5.0, 3
+NARROW_MARGIN, UNPRUNED = 0.0, float("inf")  # in place of LIVE_MARGIN: only the leader goes on, or all do
 
 
 class StepDecoder(Protocol):
@@ -77,16 +78,16 @@ def beam_search(
     rules: TokenRules,
     options: SearchOptions,
     abandoned: Callable[[], bool] = lambda: False,
-    pruned: Sequence[bool] | bool = False,
+    margins: Sequence[float] | float = UNPRUNED,
 ) -> list[list[Hypothesis]]:
     """The `n_best` hypotheses of each sentence, best first. No sentence's result depends on another's.
 
-    `pruned` says which sentences want only their winner, and so drop hypotheses that would hardly ever win.
+    A sentence with a finite margin wants only its winner, and drops hypotheses that would hardly ever win.
     """
     count, width = len(max_lengths), options.beam_size
     if width == 1:
         return _greedy_search(decoder, max_lengths, rules, options, abandoned)
-    limits, prunes = np.array(max_lengths), np.broadcast_to(pruned, count)
+    limits, live_margins = np.array(max_lengths), np.broadcast_to(np.array(margins, np.float32), count)
     found: list[list[Hypothesis]] = [[] for _ in range(count)]
     # A sentence goes on while its best live hypothesis outscores the worst of a full beam of finished ones.
     to_beat = np.full(count, -np.inf)
@@ -111,7 +112,7 @@ def beam_search(
             if len(best) >= width:
                 to_beat[active[row]] = best[width - 1].score
 
-        hopeless = prunes[active, None] & _hopeless(candidates, ended, best_scores[active] * divisor)
+        hopeless = _hopeless(candidates, ended, best_scores[active] * divisor, live_margins[active])
         beams = _survivors(candidates, ended | hopeless, width)
         at_limit = limits[active] <= length
         for row, lane in np.argwhere(at_limit[:, None] & np.isfinite(beams.totals)).tolist():
@@ -185,15 +186,16 @@ def _extend(beams: _Beams, log_probs: Scores, ids: Ids, rules: TokenRules, keep:
 
 
 def _hopeless(
-    candidates: _Beams, ended: NDArray[np.bool_], finished_totals: NDArray[np.float64]
+    candidates: _Beams, ended: NDArray[np.bool_], finished_totals: NDArray[np.float64], margins: Scores
 ) -> NDArray[np.bool_]:
     """`finished_totals` [sentences] is what the best finished hypothesis would total at this length."""
     leaders = np.where(ended, -np.inf, candidates.totals).max(axis=1)
-    floors = np.maximum(leaders - LIVE_MARGIN, finished_totals - FINISHED_MARGIN)
+    floors = np.maximum(leaders - margins, finished_totals - FINISHED_MARGIN)
     endings = candidates.ids[:, :, -SHARED_TOKENS:]
     alike = (endings[:, :, None] == endings[:, None]).all(axis=3)  # [sentences, candidates, candidates]
     follows_a_better = alike.argmax(axis=2) < np.arange(alike.shape[1])
     hopeless: NDArray[np.bool_] = follows_a_better | (candidates.totals < floors[:, None])
+    hopeless[margins == UNPRUNED] = False
     return hopeless
 
 

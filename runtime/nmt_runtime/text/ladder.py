@@ -9,16 +9,17 @@ from dataclasses import replace
 
 import regex
 
-from nmt_runtime.text.alignment import MarkedSentence, Span, counterpart
+from nmt_runtime.text.alignment import MarkedSentence
 from nmt_runtime.text.attempts import LITERAL_PROBLEMS, Attempt, Presenter
 from nmt_runtime.text.casing import capitalised, capitals, is_capitals
 from nmt_runtime.text.checks import Checker
 from nmt_runtime.text.invention import least_gain
 from nmt_runtime.text.outcome import Alternative, Outcome, joined
+from nmt_runtime.text.pairs import PairCarrier
 from nmt_runtime.text.quotations import QUOTATION, copied_stretches, trimmed
 from nmt_runtime.text.sentences import any_cut, clause_cut
 from nmt_runtime.text.slots import ATOM, MARKER, SLOT, SLOTS, Hider, Hints, closing, fill, opening
-from nmt_runtime.text.work import Ask, Work, together
+from nmt_runtime.text.work import Ask, Width, Work, together
 from nmt_runtime.text.writing import ATTACHING, UNSPACED, WORD, has_prose, own_letter, spoken_length
 
 _SHOUTED = regex.compile(f"{opening(0)}(.*?){closing(0)}")
@@ -33,6 +34,7 @@ class Ladder:
     def __init__(self, presenter: Presenter) -> None:
         self._presenter = presenter
         self._source, self._target = presenter.source, presenter.target
+        self._pairs = PairCarrier(presenter, self._unmarked, self._plain)
 
     def translate(self, text: str, hints: Hints) -> Work[Outcome]:
         alphabet, casing = self._presenter.alphabet, self._presenter.source_casing
@@ -58,7 +60,7 @@ class Ladder:
     def _marked(self, text: str, hints: Hints) -> Work[Outcome]:
         if not MARKER.search(text):
             return (yield from self._unmarked(text, hints))
-        outcome = yield from self._aligned(MarkedSentence(text, self._source), hints, thorough=True)
+        outcome = yield from self._pairs.aligned(MarkedSentence(text, self._source), hints, thorough=True)
         return outcome or (yield from self._between_slots(text, hints)).flagged("markup")
 
     def _unmarked(self, text: str, hints: Hints) -> Work[Outcome]:
@@ -69,80 +71,9 @@ class Ladder:
             words = casing.from_capitals(marked[start:end])
             marked = marked[:start] + opening(0) + words + closing(0) + marked[end:]
         marked = capitalised(marked) if marked != text else text
-        if MARKER.sub("", marked) != text and (outcome := (yield from self._unpaired(marked, hints))):
+        if MARKER.sub("", marked) != text and (outcome := (yield from self._pairs.unflagged(marked, hints))):
             return outcome.edited(lambda text: _SHOUTED.sub(lambda run: capitals(run[1], self._target), text))
         return (yield from self._plain(text, hints))
-
-    def _unpaired(self, marked: str, hints: Hints) -> Work[Outcome | None]:
-        """For pairs of our own, whose place is not worth a flag."""
-        outcome = yield from self._aligned(MarkedSentence(marked, self._source), hints, thorough=False)
-        if outcome is None or not outcome.translated:
-            return None
-        return replace(outcome, problems=tuple(each for each in outcome.problems if each != "markup"))
-
-    def _aligned(self, sentence: MarkedSentence, hints: Hints, *, thorough: bool) -> Work[Outcome | None]:
-        """None if the translation has no room for the pairs."""
-        spans = [span for span in sentence.spans if not sentence.is_whole(span)]
-        works = [self._gloss(sentence.words(span), hints) for span in spans]
-        outcome, *found = yield from together([self._unmarked(sentence.plain, hints), *works])
-        if not outcome.translated:
-            return outcome
-        glosses = {span: _texts(gloss) for span, gloss in zip(spans, found, strict=True)}
-        text, unsure = sentence.mark(outcome.text, glosses)
-        doubted = [span for span in unsure if span in glosses]
-        more = yield from together(
-            [self._more_glosses(sentence, span, hints, outcome.text, thorough) for span in doubted]
-        )
-        for tier in zip(*more, strict=True):
-            if unsure:
-                glosses |= {span: glosses[span] + texts for span, texts in zip(doubted, tier, strict=True)}
-                text, unsure = sentence.mark(outcome.text, glosses)
-        if text is None:
-            return None
-        others = ((sentence.mark(each.text, glosses), each.score) for each in outcome.alternatives)
-        alternatives = tuple(
-            Alternative(other, score) for (other, doubts), score in others if other and not doubts
-        )
-        return replace(outcome, text=text, alternatives=alternatives).flagged(*("markup",) * bool(unsure))
-
-    def _gloss(self, words: str, hints: Hints, *, wide: bool = False) -> Work[Outcome]:
-        """Rough translations, unchecked: they are only compared with."""
-        attempt = self._presenter.first(words, hints)
-        if not has_prose(words) or not self._presenter.fits(attempt.disguise.shown):
-            return (yield from self._plain(words, hints))
-        (drafts,) = yield [Ask(attempt.disguise.shown, wide)]
-        best, *rest = (Alternative(self._presenter.read(attempt, each.text), each.score) for each in drafts)
-        return Outcome(best.text, alternatives=tuple(rest))
-
-    def _more_glosses(
-        self, sentence: MarkedSentence, span: Span, hints: Hints, translation: str, wide: bool
-    ) -> Work[list[list[str]]]:
-        """What the words become alone and in quotes and, less to be trusted, between two stand-ins."""
-        start, end = sentence.bounds(span)
-        text, hider = sentence.plain, Hider(sentence.plain, hints)
-        left, right = hider.hide("", "X1"), hider.hide("", "X2")
-        unquoted = regex.sub('["“”„«»]', " ", text)
-        ways = [
-            text[start:end],
-            f'{unquoted[:start]}"{unquoted[start:end]}"{unquoted[end:]}',
-            f"{text[:start]} {left} {text[start:end]} {right} {text[end:]}",
-        ]
-        if not all(
-            self._presenter.fits(self._presenter.first(way, hider.hints).disguise.shown) for way in ways
-        ):
-            return [[], []]
-        alone, quoted, flanked = map(
-            _texts, (yield from together([self._gloss(way, hider.hints, wide=wide) for way in ways]))
-        )
-        tiers, longest = [], 2 * spoken_length(text[start:end], self._source) + 8
-        for splits in (
-            map(QUOTATION.split, quoted),
-            (regex.split(f"[{left}{right}]", each) for each in flanked),
-        ):
-            found = [split for split in splits if len(split) == 3]
-            glosses = [words for split in found for words in (split[1], counterpart(split, translation))]
-            tiers.append([words for words in glosses if spoken_length(words, self._target) <= longest])
-        return [alone + tiers[0], tiers[1]]
 
     def _plain(self, text: str, hints: Hints) -> Work[Outcome]:
         presenter = self._presenter
@@ -155,7 +86,7 @@ class Ladder:
         if tokens > presenter.limit:
             return (yield from self._halves(text, hints, any_cut(text))).flagged("split")
         checker = presenter.checker(text)
-        outcome = yield from self._try(text, [first], checker, least_gain(text), wide=False)
+        outcome = yield from self._try(text, [first], checker, least_gain(text), "usual")
         if not outcome.translated:
             outcome = yield from self._retry(outcome, first, hints, checker)
         elif checker.is_scant(outcome.text):
@@ -168,7 +99,7 @@ class Ladder:
         """Shown the sentence another way, a model keeps a clause that it dropped, or is as brief again."""
         if not (ways := self._presenter.others(first, text, hints, "short")[:1]):
             return scant
-        other = yield from self._try(text, ways, checker, least_gain(text, on_retry=True), wide=False)
+        other = yield from self._try(text, ways, checker, least_gain(text, on_retry=True), "narrow")
         return other if other.translated and len(other.text) > _CLEARLY_FULLER * len(scant.text) else scant
 
     def _retry(self, failed: Outcome, first: Attempt, hints: Hints, checker: Checker) -> Work[Outcome]:
@@ -180,16 +111,16 @@ class Ladder:
             if mended := mended or (yield from self._unquoted(text, hints)):
                 return mended
         ways, gain = self._presenter.others(first, text, hints, problem), least_gain(text, on_retry=True)
-        for attempts, wide in _tries(text, problem, first, ways):
-            if (outcome := (yield from self._try(text, attempts, checker, gain, wide=wide))).translated:
+        for attempts, width in _tries(text, problem, first, ways):
+            if (outcome := (yield from self._try(text, attempts, checker, gain, width))).translated:
                 return outcome
         return failed
 
     def _try(
-        self, text: str, attempts: Sequence[Attempt], checker: Checker, gain: float, *, wide: bool
+        self, text: str, attempts: Sequence[Attempt], checker: Checker, gain: float, width: Width
     ) -> Work[Outcome]:
         """The first draft that passes every check, or else the source with the best draft's problem."""
-        answers = yield [Ask(attempt.disguise.shown, wide) for attempt in attempts]
+        answers = yield [Ask(attempt.disguise.shown, width) for attempt in attempts]
         problems = []
         for attempt, drafts in zip(attempts, answers, strict=True):
             passed: dict[str, float] = {}
@@ -232,10 +163,10 @@ class Ladder:
             return None
         bare, presenter = MarkedSentence(marked, self._source).plain, self._presenter
         attempt, checker = presenter.first(bare, hints), presenter.checker(bare)
-        if not (yield from self._try(bare, [attempt], checker, least_gain(bare), wide=False)).translated:
+        if not (yield from self._try(bare, [attempt], checker, least_gain(bare), "usual")).translated:
             return None
         left, right = {"de": "„“", "fr": ("«\u00a0", "\u00a0»")}.get(self._target, '""')
-        outcome = yield from self._unpaired(marked, hints)
+        outcome = yield from self._pairs.unflagged(marked, hints)
         return outcome and outcome.edited(lambda text: fill(text, {opening(0): left, closing(0): right}))
 
     def _in_pieces(self, failed: Outcome, hints: Hints) -> Work[Outcome]:
@@ -289,17 +220,15 @@ class Ladder:
 
 def _tries(
     text: str, problem: str, first: Attempt, ways: Sequence[Attempt]
-) -> list[tuple[Sequence[Attempt], bool]]:
+) -> list[tuple[Sequence[Attempt], Width]]:
     """Each way's best output in turn, and then whole beams, unless there are clauses to try apart instead."""
     if len(text) <= _LONGEST_PHRASE and problem != "invented":
         # A lead can change how a few words are understood, and their beam costs little.
         ways = [first if way.lead else way for way in ways]
-    tries: list[tuple[Sequence[Attempt], bool]] = [([way], way is first) for way in ways]
+    tries: list[tuple[Sequence[Attempt], Width]] = [
+        ([way], "wide" if way is first else "narrow") for way in ways
+    ]
     if not clause_cut(text):
-        return [*tries, ([first, *ways], True)]
+        return [*tries, ([first, *ways], "wide")]
     # What is copied twice is hardly ever translated whole.
     return tries[:1] if problem == "copied" and len(text) > _LONGEST_PHRASE else tries
-
-
-def _texts(outcome: Outcome) -> list[str]:
-    return [outcome.text, *(each.text for each in outcome.alternatives)]

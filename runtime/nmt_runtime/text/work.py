@@ -8,7 +8,7 @@ import hashlib
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, Literal, NamedTuple, TypeVar
 
 import msgspec
 
@@ -22,9 +22,14 @@ RETRY_BEAM = 4
 _FIRST_TRIES_SHARE = 0.97  # of a progress bar
 
 
+# Of a search. A narrow one mends a sentence as often as the usual one, with a third of the rows. A wide one
+# gives the whole of an unpruned beam.
+Width = Literal["narrow", "usual", "wide"]
+
+
 class Ask(NamedTuple):
     text: str
-    wide: bool = False  # for the whole of an unpruned beam
+    width: Width = "usual"
 
 
 class Draft(NamedTuple):
@@ -75,10 +80,14 @@ class Runner(Generic[Result]):
         """Progress goes from 0 to 1."""
         self._model, self._direction, self._memo, self._on_progress = model, direction, memo, on_progress
         width = max(search.beam_size, RETRY_BEAM)
-        self._search, self._wide = search, replace(search, beam_size=width, n_best=width)
+        self._searches: dict[Width, tuple[SearchOptions, bool]] = {
+            "narrow": (search, True),
+            "usual": (search, False),
+            "wide": (replace(search, beam_size=width, n_best=width), False),
+        }
         setting = (model.manifest.checksums, model.manifest.decoding, model.precision, direction)
         self._salts = {
-            each: hashlib.sha256(repr((*setting, each)).encode()).digest() for each in (search, self._wide)
+            each: hashlib.sha256(repr((*setting, each)).encode()).digest() for each in self._searches.values()
         }
         self._answers: dict[Request, Answer] = {}
         self._waiting: dict[Request, list[Work[Result]]] = {}  # who needs each unanswered request
@@ -106,7 +115,7 @@ class Runner(Generic[Result]):
             except StopIteration as stop:
                 self._results[work] = stop.value
                 return []
-            self._needs[work] = [Request(ask.text, self._wide if ask.wide else self._search) for ask in asks]
+            self._needs[work] = [Request(ask.text, *self._searches[ask.width]) for ask in asks]
         new = [request for request in dict.fromkeys(missing) if request not in self._waiting]
         self._waiting.update((request, []) for request in new)
         self._waiting[missing[0]].append(work)  # it looks at the others when this one comes
@@ -139,7 +148,7 @@ class Runner(Generic[Result]):
 
     def _key(self, request: Request) -> str:
         return hashlib.blake2b(
-            request.text.encode(), digest_size=16, key=self._salts[request.search]
+            request.text.encode(), digest_size=16, key=self._salts[request.search, request.narrow]
         ).hexdigest()
 
 
