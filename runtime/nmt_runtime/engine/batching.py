@@ -11,7 +11,7 @@ from typing import Generic, Protocol, TypeVar
 from nmt_runtime.engine.ancestry import padded
 
 # Each step reads all the weights, so fuller batches are faster. These two bound a worker's memory.
-MAX_BATCH_TOKENS = 4400  # for greedy search
+MAX_BATCH_TOKENS = 4000  # for greedy search
 MAX_BATCH_ROWS = 256
 
 
