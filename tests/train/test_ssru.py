@@ -6,6 +6,7 @@ import safetensors.numpy
 import torch
 
 from nmt_export.folder import read_model_folder
+from nmt_export.quantization import has_safe_pairs
 from nmt_export.readers import read_checkpoint
 from nmt_export.writer import write_model
 from nmt_runtime.errors import InputError
@@ -49,10 +50,9 @@ def test_a_firefox_model_learns_words_beyond_its_shortlist(tmp_path, toy_student
     assert right_after_training(recipe, tmp_path) >= 20
     tuned = read_model_folder(tmp_path / "model")
     assert (tuned.shortlist, tuned.decoding.beam_size) == (None, 1)
-    table = safetensors.numpy.load_file(tmp_path / "model/weights.int8.1.safetensors")[
-        "encoder.embedding.weight"
-    ]
-    assert (np.abs(table).max(axis=1) == 127).all()  # quantised afresh
+    stored = safetensors.numpy.load_file(tmp_path / "model/weights.int8.1.safetensors")
+    assert has_safe_pairs(stored)  # quantised afresh
+    assert np.unique(stored["encoder.embedding.weight.scale"]).size > 1  # the base has one for the table
 
 
 @pytest.mark.parametrize(
