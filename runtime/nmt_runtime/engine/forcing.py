@@ -26,11 +26,8 @@ def score_outputs(
     waiting = sorted(range(len(outputs)), key=lambda index: -len(outputs[index]))
     scores: dict[int, list[float]] = {}
     while waiting:
-        lanes = len(outputs[waiting[0]]) if network.reads_at_once else 1
-        rows = accumulate(
-            len(outputs[index]) if network.reads_at_once else 1 for index in waiting[:_MOST_ROWS]
-        )
-        size = max(1, bisect_right(list(rows), _MOST_ROWS))
+        rows = [len(outputs[index]) if network.reads_at_once else 1 for index in waiting[:_MOST_ROWS]]
+        lanes, size = rows[0], max(1, bisect_right(list(accumulate(rows)), _MOST_ROWS))
         indices, waiting = waiting[:size], waiting[size:]
         batch = [outputs[index] for index in indices]
         decoder = network.encode([source] * len(batch), lanes, vocabulary_mask)

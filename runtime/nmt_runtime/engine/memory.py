@@ -51,8 +51,9 @@ class HostMemory:
 
     def keep(self, tensors: Sequence[Array], rows: Ids) -> list[Array]:
         for place, row in enumerate(rows.tolist()):
-            for tensor in tensors if place != row else ():
-                tensor[place] = tensor[row]
+            if place != row:
+                for tensor in tensors:
+                    tensor[place] = tensor[row]
         return [tensor[: len(rows)] for tensor in tensors]
 
     def gather(self, tensor: Array, rows: Ids) -> Array:
