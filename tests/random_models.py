@@ -20,6 +20,12 @@ MARIAN_LIKE = Stack(**SIZES, activation="swish", embedding_scale=2.0)
 BERT_LIKE = Stack(**SIZES, activation="gelu", positions="learned", embedding_norm=True)
 GATED = Stack(**SIZES | {"heads": 4, "head_size": 4}, activation="gelu_tanh", gated=True, norm_first=True)
 SSRU = Stack(**SIZES, ssru=True, sinusoid_endpoint=True, embedding_scale=2.0)
+NETWORKS = {
+    "t5": {"encoder": T5_LIKE, "decoder": T5_LIKE, "output_scale": 0.5},
+    "marian": {"encoder": MARIAN_LIKE, "decoder": MARIAN_LIKE, "output_bias": True, "vocabulary_size": 1000},
+    "ssru": {"encoder": MARIAN_LIKE, "decoder": SSRU, "zero_start": True},
+    "mixed": {"encoder": BERT_LIKE, "decoder": GATED, "shared_embeddings": False, "tied_output": False},
+}
 
 
 @cache

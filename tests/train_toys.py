@@ -25,6 +25,31 @@ WORDS = {
     "sun": "sonne",
 }
 TINY = {"width": 32, "encoder_layers": 1, "decoder_layers": 1, "heads": 2, "feed_forward_width": 64}
+SMALL = {"width": 32, "embedding_width": 16, "readout_width": 32}
+FLAT = {"position_wise": True, "decoder_layers": 0}
+RECURRENT_KINDS = {
+    "none": {"cell": "lstm", "decoder_layers": 2},
+    "dot": {"attention": "dot", "bidirectional": True, "encoder_layers": 2},
+    "linear": {"attention": "linear", "cell": "lstm", "bidirectional": True},
+    "bilinear": {"attention": "bilinear", "encoder_layers": 2, "decoder_layers": 2},
+    "plain": FLAT | {"embedding_width": 0},
+    "embedding": FLAT | {"cell": "lstm"},
+    "bidirectional": FLAT | {"embedding_width": 0, "bidirectional": True},
+    "repeat": {"position_wise": True, "embedding_width": 0, "cell": "lstm"},
+    "combined": {"position_wise": True, "bidirectional": True},
+}
+
+
+class KillAt:
+    def __init__(self, step):
+        self.step = step
+
+    def stepped(self, progress, spent):
+        if progress.step == self.step:
+            raise KeyboardInterrupt
+
+    def validated(self, progress):
+        pass
 
 
 def toy_pairs():
@@ -51,6 +76,10 @@ def toy_recipe(folder, *, training=(), **sections):
         "training": settings,
     }
     return complete(msgspec.convert(fields | sections, Recipe))
+
+
+def recurrent_recipe(folder, kind, **sections):
+    return toy_recipe(folder, model={}, recurrent=SMALL | RECURRENT_KINDS[kind], **sections)
 
 
 def write_recipe(path, recipe):

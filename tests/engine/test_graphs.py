@@ -16,17 +16,11 @@ from nmt_runtime.errors import InputError, ModelError
 from nmt_runtime.model import Model
 from nmt_runtime.options import EngineOptions, SearchOptions
 from nmt_train.networks.transformer import TransformerNetwork
-from random_models import BERT_LIKE, GATED, MARIAN_LIKE, SSRU, T5_LIKE, random_checkpoint
+from random_models import NETWORKS, T5_LIKE, random_checkpoint
 
 SENTENCES = ["a", "the quick brown fox", "jumps", "over the lazy dog " * 8, "and back again"]
 SEARCH = SearchOptions(n_best=4, max_length=24)
 FLOAT32 = EngineOptions(device="cpu", precision="float32")
-NETWORKS = {
-    "t5": {"encoder": T5_LIKE, "decoder": T5_LIKE, "output_scale": 0.5},
-    "marian": {"encoder": MARIAN_LIKE, "decoder": MARIAN_LIKE, "output_bias": True, "vocabulary_size": 1000},
-    "ssru": {"encoder": MARIAN_LIKE, "decoder": SSRU, "zero_start": True},
-    "mixed": {"encoder": BERT_LIKE, "decoder": GATED, "shared_embeddings": False, "tied_output": False},
-}
 
 
 def full_pass(checkpoint, source_ids, target_ids):

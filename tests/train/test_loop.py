@@ -12,19 +12,7 @@ from nmt_train.devices import World
 from nmt_train.optimizer import rate_share
 from nmt_train.recipe import TrainingSettings
 from nmt_train.run_folder import RunFolder
-from train_toys import plan_for, toy_recipe, trainer_for, write_recipe
-
-
-class KillAt:
-    def __init__(self, step):
-        self.step = step
-
-    def stepped(self, progress, spent):
-        if progress.step == self.step:
-            raise KeyboardInterrupt
-
-    def validated(self, progress):
-        pass
+from train_toys import KillAt, plan_for, toy_recipe, trainer_for, write_recipe
 
 
 def trained(folder, world=None, **training):

@@ -19,27 +19,21 @@ from nmt_train.objective import Objective
 from nmt_train.parity import check_parity
 from nmt_train.recipe import TrainingSettings
 from nmt_tui.conversation.library import Library
-from train_toys import CPU, WORDS, plan_for, toy_pairs, toy_recipe, trainer_for, write_recipe, write_tsv
+from train_toys import (
+    CPU,
+    RECURRENT_KINDS,
+    WORDS,
+    plan_for,
+    recurrent_recipe,
+    toy_pairs,
+    toy_recipe,
+    trainer_for,
+    write_recipe,
+    write_tsv,
+)
 
-SMALL = {"width": 32, "embedding_width": 16, "readout_width": 32}
-FLAT = {"position_wise": True, "decoder_layers": 0}
-KINDS = {
-    "none": {"cell": "lstm", "decoder_layers": 2},
-    "dot": {"attention": "dot", "bidirectional": True, "encoder_layers": 2},
-    "linear": {"attention": "linear", "cell": "lstm", "bidirectional": True},
-    "bilinear": {"attention": "bilinear", "encoder_layers": 2, "decoder_layers": 2},
-    "plain": FLAT | {"embedding_width": 0},
-    "embedding": FLAT | {"cell": "lstm"},
-    "bidirectional": FLAT | {"embedding_width": 0, "bidirectional": True},
-    "repeat": {"position_wise": True, "embedding_width": 0, "cell": "lstm"},
-    "combined": {"position_wise": True, "bidirectional": True},
-}
 LEARNING = {"accumulate": 1, "batch_tokens": 400, "learning_rate": 0.03, "dropout": 0.0}
 ALL_CLEANUP = {"lower_case": True, "drop_punctuation": True, "fold_accents": True, "merge_numbers": True}
-
-
-def recipe_for(folder, kind, **sections):
-    return toy_recipe(folder, model={}, recurrent=SMALL | KINDS[kind], **sections)
 
 
 def batch_of(plan, count=12):
@@ -47,9 +41,9 @@ def batch_of(plan, count=12):
     return collate([encode(pairs.sources[n], pairs.targets[n], "en-de") for n in range(count)], CPU.device)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", RECURRENT_KINDS)
 def test_onnx_matches_pytorch_and_no_sentence_depends_on_its_batch(tmp_path, kind):
-    plan = plan_for(recipe_for(tmp_path, kind), tmp_path)
+    plan = plan_for(recurrent_recipe(tmp_path, kind), tmp_path)
     start, folder = plan.start.checkpoint, tmp_path / "model"
     network = build_network(start, TrainingSettings(), CPU)
     assert {name: each.shape for name, each in network.state_dict().items()} == weight_shapes(start.network)
@@ -61,9 +55,9 @@ def test_onnx_matches_pytorch_and_no_sentence_depends_on_its_batch(tmp_path, kin
     assert model.translate(sentences, direction, search) == alone
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", RECURRENT_KINDS)
 def test_stepping_matches_the_whole_pass(tmp_path, kind):
-    plan = plan_for(recipe_for(tmp_path, kind), tmp_path)
+    plan = plan_for(recurrent_recipe(tmp_path, kind), tmp_path)
     network, batch = build_network(plan.start.checkpoint, TrainingSettings(), CPU).eval(), batch_of(plan)
     whole, state = network(batch.source, batch.previous), network.begin(batch.source)
     for position, tokens in enumerate(batch.previous.T):
@@ -71,10 +65,10 @@ def test_stepping_matches_the_whole_pass(tmp_path, kind):
         torch.testing.assert_close(hidden, whole[:, position], atol=1e-5, rtol=1e-4)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", RECURRENT_KINDS)
 def test_each_kind_learns_to_translate_unseen_sentences(tmp_path, kind):
     steps = 250 if kind in ("repeat", "combined") else 70  # a repeated summary must also learn to count
-    recipe = recipe_for(tmp_path, kind, training=LEARNING | {"validations": 1, "steps": steps})
+    recipe = recurrent_recipe(tmp_path, kind, training=LEARNING | {"validations": 1, "steps": steps})
     if kind in ("plain", "embedding", "bidirectional", "repeat"):  # too weak to reorder words as well
         write_tsv(tmp_path / "toy.tsv", [(a, " ".join(b.split()[::-1])) for a, b in toy_pairs()])
     trainer = trainer_for(plan_for(recipe, tmp_path), tmp_path / "run")
@@ -84,7 +78,7 @@ def test_each_kind_learns_to_translate_unseen_sentences(tmp_path, kind):
 
 @pytest.mark.parametrize("bfloat16", [False, True])
 def test_without_teacher_forcing_the_decoder_reads_its_own_choices_and_still_learns(tmp_path, bfloat16):
-    plan, world = plan_for(recipe_for(tmp_path, "linear"), tmp_path), World(CPU.device, bfloat16)
+    plan, world = plan_for(recurrent_recipe(tmp_path, "linear"), tmp_path), World(CPU.device, bfloat16)
     settings, batch = TrainingSettings(teacher_forcing=0.0, dropout=0.0), batch_of(plan)
     objective = Objective(network := build_network(plan.start.checkpoint, settings, world), settings, {})
     inputs = objective.sampled_inputs(batch)
@@ -96,7 +90,7 @@ def test_without_teacher_forcing_the_decoder_reads_its_own_choices_and_still_lea
 
 
 def test_the_teacher_forcing_ratio_is_the_share_of_inputs_that_stay(tmp_path):
-    plan = plan_for(recipe_for(tmp_path, "none"), tmp_path)
+    plan = plan_for(recurrent_recipe(tmp_path, "none"), tmp_path)
     settings, batch = TrainingSettings(teacher_forcing=0.7), batch_of(plan, 200)
     network = build_network(plan.start.checkpoint, settings, CPU)
     network.output.bias.data[0] = 100  # it always chooses the unknown piece, which no reference has
@@ -120,7 +114,7 @@ def test_each_clean_up_does_one_thing_and_only_once(option, wanted):
 
 
 def test_rare_words_become_unknown_and_long_pairs_are_left_out(tmp_path):
-    recipe = recipe_for(tmp_path, "dot", vocabulary={"kind": "word", "min_count": 2}, max_words=2)
+    recipe = recurrent_recipe(tmp_path, "dot", vocabulary={"kind": "word", "min_count": 2}, max_words=2)
     rare = [(f"cat zebra{n}", f"katze gnu{n}") for n in range(30)]
     write_tsv(tmp_path / "toy.tsv", toy_pairs() + rare)
     plan = plan_for(recipe, tmp_path)
@@ -150,7 +144,7 @@ def classic(tmp_path_factory):
     """Trained by the command, with every clean-up. "7" stands for any number."""
     folder = tmp_path_factory.mktemp("classic")
     torch.set_num_threads(1)
-    recipe = recipe_for(folder, "linear", cleanup=ALL_CLEANUP, training=LEARNING | {"steps": 150})
+    recipe = recurrent_recipe(folder, "linear", cleanup=ALL_CLEANUP, training=LEARNING | {"steps": 150})
     rows = [(a.replace("sun", "7").title() + ".", b.replace("sonne", "7") + "!") for a, b in toy_pairs()]
     write_tsv(folder / "toy.tsv", rows)
     arguments = [str(write_recipe(folder / "r.toml", recipe)), "-o", str(folder / "model")]
@@ -194,7 +188,7 @@ def test_it_can_be_fine_tuned_but_not_to_a_new_direction(classic, tmp_path):
 
 
 def test_a_character_vocabulary_spells_every_word(tmp_path):
-    recipe = recipe_for(tmp_path, "bilinear", vocabulary={"kind": "char"})
+    recipe = recurrent_recipe(tmp_path, "bilinear", vocabulary={"kind": "char"})
     vocabulary = plan_for(recipe, tmp_path).start.checkpoint.target_vocabulary
     for text in load_dataset(recipe, tmp_path).test[0].targets:
         assert len(ids := vocabulary.encode(text)) == len(text) + 1 and vocabulary.decode(ids) == text
