@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ import numpy as np
 from nmt_runtime.engine.batching import run_batches, usable_cores
 from nmt_runtime.engine.decoder import Network
 from nmt_runtime.engine.forcing import score_outputs
+from nmt_runtime.engine.lone import LONE_THREADS, Networks
 from nmt_runtime.engine.search import (
     LIVE_MARGIN,
     NARROW_MARGIN,
@@ -23,8 +25,8 @@ from nmt_runtime.engine.search import (
 )
 from nmt_runtime.engine.sessions import choose_device
 from nmt_runtime.engine.shortlist import MASKED
-from nmt_runtime.errors import InputError
-from nmt_runtime.manifest import Direction, read_manifest, verify_files
+from nmt_runtime.errors import InputError, ModelError
+from nmt_runtime.manifest import Direction, Manifest, read_manifest, verify_files
 from nmt_runtime.options import EngineOptions, SearchOptions
 from nmt_runtime.vocabulary import Vocabulary
 
@@ -61,6 +63,13 @@ class _Task:
         self.tokens, self.lanes, self.kind = len(source), request.search.beam_size, request.kind
 
 
+def _open_lone_network(folder: Path, manifest: Manifest) -> Network:
+    network = Network(folder, manifest.graphs["int8"], manifest.states, "cpu", LONE_THREADS)
+    if read_manifest(folder).checksums != manifest.checksums:
+        raise ModelError(f"{folder} holds another model now")
+    return network
+
+
 class Model:
     """Safe to share between threads."""
 
@@ -85,6 +94,10 @@ class Model:
             self.source_vocabulary.encode("a")  # builds its tables while the graphs load
             checked.result()
             self.network = network.result()
+        # Only int8 sums are the same however they are shared out.
+        shares = self.precision == "int8" and self.threads >= LONE_THREADS
+        opener = partial(_open_lone_network, folder.resolve(), manifest) if shares else None
+        self._networks = Networks(self.network, opener)
         self.search = SearchOptions(beam_size=manifest.decoding.beam_size)  # what it was made for
 
     def token_limit(self, direction: Direction) -> int:
@@ -127,7 +140,7 @@ class Model:
         def search(batch: list[_Task], abandoned: threading.Event) -> list[list[Hypothesis]]:
             wanted = [task.request.search.n_best for task in batch]
             options = replace(batch[0].request.search, n_best=max(wanted))
-            decoder = self.network.encode([task.source for task in batch], options.beam_size, mask)
+            decoder = network.encode([task.source for task in batch], options.beam_size, mask)
             limits = [self._max_length(task.tokens, options) for task in batch]
             margins = [self._margin(task, direction) for task in batch]
             found = beam_search(decoder, limits, rules, options, abandoned.is_set, margins)
@@ -140,7 +153,8 @@ class Model:
             }
             return tasks_for(on_batch(candidates))
 
-        run_batches(tasks_for(requests), search, deliver, self.threads)
+        with self._networks.lend(len(requests)) as network:
+            run_batches(tasks_for(requests), search, deliver, self.threads)
 
     def log_probs(self, source_ids: Sequence[int], target_ids: Sequence[int], direction: Direction) -> Scores:
         """The distribution [len(target_ids), vocabulary] from which each target id is to be drawn."""

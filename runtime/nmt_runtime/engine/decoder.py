@@ -25,11 +25,13 @@ _ELEMENTS = {"tensor(float)": np.float32, "tensor(uint8)": np.uint8}
 class Network:
     """A pair of graphs. Threads may share it, each with a Decoder of its own."""
 
-    def __init__(self, folder: Path, graphs: Graphs, states: Sequence[State], device: ChosenDevice) -> None:
+    def __init__(
+        self, folder: Path, graphs: Graphs, states: Sequence[State], device: ChosenDevice, threads: int = 1
+    ) -> None:
         saturates = graphs.saturation_probe is not None and int8_saturates(folder / graphs.saturation_probe)
         with ThreadPoolExecutor(2) as pool:
             self.decoder, self.encoder = pool.map(
-                lambda name: open_session(folder / name, device, avoid_saturation=saturates),
+                lambda name: open_session(folder / name, device, threads=threads, avoid_saturation=saturates),
                 (graphs.decoder, graphs.encoder),
             )
         self.decoder_inputs = {value.name: value.type for value in self.decoder.get_inputs()}

@@ -30,12 +30,14 @@ def _share_working_memory() -> None:
     )
 
 
-def open_session(graph: Path | bytes, device: ChosenDevice, *, avoid_saturation: bool = False) -> Session:
+def open_session(
+    graph: Path | bytes, device: ChosenDevice, *, threads: int = 1, avoid_saturation: bool = False
+) -> Session:
     _share_working_memory()
     options = onnxruntime.SessionOptions()
     options.add_session_config_entry("session.use_env_allocators", "1")
-    # Each core runs a batch of its own. That is faster than sharing one, and sums keep one order.
-    options.intra_op_num_threads = 1
+    options.intra_op_num_threads = threads  # a batch for each core is faster than one that they share
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # helpers sleep between runs
     options.log_severity_level = _FATAL_ONLY
     options.enable_mem_pattern = False  # it remembers a plan for every shape, and ours change at each step
     # As the graph was written, which finishes with each large tensor before it makes the next.
