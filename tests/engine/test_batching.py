@@ -49,9 +49,26 @@ def test_a_retry_rides_in_the_next_batch():
     assert set(backlog.take()) == {Task(9), Task(30)}
 
 
+def finished_in_turn(backlog):
+    return [backlog.finish(batch) or batch for batch in iter(backlog.take, [])]
+
+
+def test_a_long_job_holds_overlong_retries_until_near_its_end_and_does_not_end_on_its_shortest():
+    backlog, misfits = Backlog(1), {Task(90), Task(60), Task(20, lanes=1)}
+    backlog.add([Task(30)] * 1000 + [Task(5)] * 20)
+    backlog.add([Task(9), Task(32)])
+    backlog.add(misfits)
+    batches = finished_in_turn(backlog)
+    assert set(batches[0]) == {Task(9), Task(30), Task(32)}
+    (place,) = [number for number, batch in enumerate(batches) if Task(90) in batch]
+    assert Task(60) in batches[place] and 10 < place < len(batches) - 2
+    assert [set(batch) for batch in batches[-2:]] == [{Task(30)}, {Task(20, lanes=1)}]
+    assert sum(map(len, batches)) == 1025
+
+
 def test_one_long_retry_costs_its_batch_less_room_than_a_batch_of_long_sentences_has():
     backlog = Backlog(1)
-    backlog.add([Task(30)] * 500)
+    backlog.add([Task(30)] * 200)
     backlog.add([Task(90)])
     assert batch_size(90, 90, 4) < len(backlog.take()) < batch_size(30, 30, 4)
 
@@ -59,9 +76,9 @@ def test_one_long_retry_costs_its_batch_less_room_than_a_batch_of_long_sentences
 TASKS = st.builds(Task, st.integers(1, 300), st.sampled_from([1, 4]), st.integers(0, 3))
 
 
-@given(st.lists(TASKS, max_size=60), st.integers(1, 4))
-def test_every_task_and_retry_runs_once_and_kinds_never_mix(tasks, workers):
-    ran = []
+@given(st.lists(TASKS, max_size=60), st.sampled_from([1, 20]), st.integers(1, 4))
+def test_every_task_and_retry_runs_once_and_kinds_never_mix(tasks, copies, workers):
+    ran, tasks = [], tasks * copies
 
     def on_batch(batch, result):
         assert result == batch and len({task.kind for task in batch}) == 1

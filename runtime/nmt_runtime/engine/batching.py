@@ -6,6 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from typing import Generic, Protocol, TypeVar
 
 from nmt_runtime.engine.ancestry import padded
@@ -13,6 +14,8 @@ from nmt_runtime.engine.ancestry import padded
 # Each step reads all the weights, so fuller batches are faster. These two bound a worker's memory.
 MAX_BATCH_TOKENS = 4000  # for greedy search
 MAX_BATCH_ROWS = 256
+_LAST_TOKENS = 2 * MAX_BATCH_TOKENS  # of each worker, in which a long job's loose ends are tied up
+_SHORTEST_TASKS = 128
 
 
 class Batchable(Protocol):
@@ -50,15 +53,19 @@ class Backlog(Generic[Task]):
     def __init__(self, workers: int) -> None:
         self._workers = workers
         self._waiting: dict[Hashable, deque[Task]] = {}
-        self._unfinished_tokens = 0
+        self._misfits: list[Task] = []  # retries that would pad a whole batch to their own length
+        self._unfinished_tokens = 0  # without the misfits
+        self._end_is_far = False
         self._lock = threading.Lock()
 
     def add(self, tasks: Iterable[Task]) -> None:
         """They go before those that are waiting: a retry is about as long as the batch that comes next."""
         with self._lock:
-            for task in sorted(tasks, key=lambda task: task.tokens):
-                self._waiting.setdefault(task.kind, deque()).appendleft(task)
-                self._unfinished_tokens += task.tokens
+            was_empty, fitting = not self._waiting, list[Task]()
+            for task in tasks:
+                (self._misfits if self._end_is_far and not self._fits(task) else fitting).append(task)
+            self._put_first(fitting)
+            self._end_is_far |= was_empty and self._unfinished_tokens > self._workers * _LAST_TOKENS
 
     def take(self) -> list[Task]:
         """The next batch, which is empty if nothing is waiting."""
@@ -76,6 +83,21 @@ class Backlog(Generic[Task]):
     def finish(self, batch: Sequence[Task]) -> None:
         with self._lock:
             self._unfinished_tokens -= sum(task.tokens for task in batch)
+            if self._end_is_far and self._unfinished_tokens <= self._workers * _LAST_TOKENS:
+                self._end_is_far = False
+                # The shortest lead to most retries, which would keep one worker busy after all the others.
+                for waiting in self._waiting.values():
+                    waiting.rotate(min(_SHORTEST_TASKS, len(waiting)))
+                self._put_first(self._misfits)
+
+    def _fits(self, task: Task) -> bool:
+        following = islice(self._waiting.get(task.kind, ()), MAX_BATCH_ROWS)
+        return any(task.tokens <= padded(each.tokens) for each in following)
+
+    def _put_first(self, tasks: Sequence[Task]) -> None:
+        for task in sorted(tasks, key=lambda task: task.tokens):
+            self._waiting.setdefault(task.kind, deque()).appendleft(task)
+            self._unfinished_tokens += task.tokens
 
 
 def run_batches(

@@ -1,6 +1,7 @@
 """The checks that every output must pass."""
 
 from collections.abc import Callable
+from functools import cached_property
 from itertools import pairwise
 
 import regex
@@ -57,8 +58,15 @@ class Checker:
     def __init__(self, text: str, source: str, target: str, is_known: Callable[[str], bool]) -> None:
         self._is_known = is_known
         self._text, self._source, self._target = text, source, target
-        self.numbers = NumberCheck(text, source, target)
-        self._length = spoken_length(text, source)
+
+    # These wait for the first output, since no core translates until every sentence has its checker.
+    @cached_property
+    def numbers(self) -> NumberCheck:
+        return NumberCheck(self._text, self._source, self._target)
+
+    @cached_property
+    def _length(self) -> float:
+        return spoken_length(self._text, self._source)
 
     def mend(self, output: str) -> str:
         """Put right the slips in figures that leave no doubt of what was meant."""

@@ -19,7 +19,7 @@ from nmt_runtime.text.pairs import PairCarrier
 from nmt_runtime.text.quotations import QUOTATION, copied_stretches, trimmed
 from nmt_runtime.text.sentences import any_cut, clause_cut
 from nmt_runtime.text.slots import ATOM, MARKER, SLOT, SLOTS, Hider, Hints, closing, fill, opening
-from nmt_runtime.text.work import Ask, Width, Work, together
+from nmt_runtime.text.work import Ask, Width, Work, narrowed, together
 from nmt_runtime.text.writing import ATTACHING, UNSPACED, WORD, has_prose, own_letter, spoken_length
 
 _SHOUTED = regex.compile(f"{opening(0)}(.*?){closing(0)}")
@@ -91,7 +91,7 @@ class Ladder:
             outcome = yield from self._retry(outcome, first, hints, checker)
         elif checker.is_scant(outcome.text):
             outcome = yield from self._fuller(outcome, text, first, hints, checker)
-        return outcome if outcome.translated else (yield from self._in_pieces(outcome, hints))
+        return outcome if outcome.translated else (yield from narrowed(self._in_pieces(outcome, hints)))
 
     def _fuller(
         self, scant: Outcome, text: str, first: Attempt, hints: Hints, checker: Checker
@@ -108,7 +108,7 @@ class Ladder:
             return failed  # shown another way, it would be just as long
         if problem == "copied":
             mended = yield from self._quoted_alone(text, first, hints, checker)
-            if mended := mended or (yield from self._unquoted(text, hints)):
+            if mended := mended or (yield from narrowed(self._unquoted(text, hints))):
                 return mended
         ways, gain = self._presenter.others(first, text, hints, problem), least_gain(text, on_retry=True)
         for attempts, width in _tries(text, problem, first, ways):
@@ -146,7 +146,7 @@ class Ladder:
         copies = copied_stretches(text, output, lambda ours, theirs: presenter.checker(ours).copied(theirs))
         if not copies:
             return None
-        found = yield from together([self._plain(copy.words, hints) for copy in copies])
+        found = yield from narrowed(together([self._plain(copy.words, hints) for copy in copies]))
         for copy, each in reversed(list(zip(copies, found, strict=True))):
             words = self._continuing(each.text) if copy.words[0].islower() else each.text
             output = output[: copy.start] + trimmed(words) + output[copy.end :]

@@ -66,6 +66,19 @@ def together(works: Sequence[Work[Result]]) -> Work[list[Result]]:
         answers = {index: list(islice(received, len(asks))) for index, asks in inputs.items()}
 
 
+def narrowed(work: Work[Result]) -> Work[Result]:
+    """As a retry, in which a first try's search is narrow."""
+    try:
+        asks = next(work)
+        while True:
+            asks = work.send(
+                (yield [Ask(ask.text, "narrow") if ask.width == "usual" else ask for ask in asks])
+            )
+    except StopIteration as stop:
+        result: Result = stop.value
+        return result
+
+
 class Runner(Generic[Result]):
     """Finishes some works with one model."""
 
