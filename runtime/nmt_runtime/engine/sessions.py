@@ -16,6 +16,7 @@ Session: TypeAlias = onnxruntime.InferenceSession
 ChosenDevice = Literal["cpu", "cuda"]
 
 _PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
+_PROVIDER_OPTIONS = {"cpu": {}, "cuda": {"use_tf32": "0"}}  # TF32 would keep 10 of a float's 23 bits
 _FATAL_ONLY = 4  # errors reach us as exceptions, so onnxruntime need not print them too
 _FIRST_REGION_BYTES = 256 << 20  # of address space: only the pages that are used take memory
 
@@ -45,7 +46,7 @@ def open_session(
     if avoid_saturation:  # the same sums, with a slower kernel and a copy of the weights
         options.add_session_config_entry("session.x64quantprecision", "1")
     try:
-        return Session(graph, options, providers=[_PROVIDERS[device]], enable_fallback=0)
+        return Session(graph, options, [_PROVIDERS[device]], [_PROVIDER_OPTIONS[device]], enable_fallback=0)
     except Exception as error:  # onnxruntime's exceptions share no narrower base
         raise ModelError(f"onnxruntime cannot load the model on {device}: {_first_line(error)}") from error
 
