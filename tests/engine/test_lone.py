@@ -1,6 +1,9 @@
 """The second network, on which two cores share a sentence that comes alone."""
 
+import os
 import shutil
+import subprocess
+import sys
 import threading
 from dataclasses import replace
 
@@ -107,3 +110,27 @@ def test_one_thread_or_float32_never_shares(tmp_path, options):
     write_model(random_checkpoint(), tmp_path)
     one_by_one(model := Model(tmp_path, options), "abc")
     assert threads_for_one_sentence(model) == 1
+
+
+FORKING = """
+import os, pathlib, signal, sys, threading
+from nmt_runtime.model import Model
+from nmt_runtime.options import EngineOptions
+model = Model(pathlib.Path(sys.argv[1]), EngineOptions(precision="int8", threads=2))
+def translate():
+    found = model.translate(["some words"], model.manifest.directions[0])
+    [each.join() for each in threading.enumerate() if each.name.startswith("nmt-open")]
+    return found
+before = [translate() for _ in range(3)]
+if child := os.fork():
+    assert os.waitpid(child, 0)[1] == 0
+else:
+    signal.alarm(20)  # so that a child which hangs is not left behind
+assert [translate() for _ in range(3)] == before
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_process_translates_and_exits(tmp_path):
+    write_model(random_checkpoint(), tmp_path)
+    subprocess.run([sys.executable, "-c", FORKING, tmp_path], check=True)
