@@ -46,7 +46,9 @@ def open_session(
     if avoid_saturation:  # the same sums, with a slower kernel and a copy of the weights
         options.add_session_config_entry("session.x64quantprecision", "1")
     try:
-        return Session(graph, options, [_PROVIDERS[device]], [_PROVIDER_OPTIONS[device]], enable_fallback=0)
+        return Session(
+            graph, options, providers=[(_PROVIDERS[device], _PROVIDER_OPTIONS[device])], enable_fallback=0
+        )
     except Exception as error:  # onnxruntime's exceptions share no narrower base
         raise ModelError(f"onnxruntime cannot load the model on {device}: {_first_line(error)}") from error
 
