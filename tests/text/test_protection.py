@@ -25,6 +25,9 @@ print(x) std::vector key=value AB-1234 ZX81 0x1F 3fa85f64-5717-4562-b3fc-2c963f6
 PROTECTED = [
     *UNSPACED.split(),
     "`git commit -m`",
+    "PATH=$HOME/bin",
+    'print("hello world")',
+    "max(first, second)",
     "{{ first name }}",
     "{% if user %}",
     "C:\\Program Files\\App",

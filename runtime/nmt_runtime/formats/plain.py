@@ -11,6 +11,7 @@ from nmt_runtime.formats.placing import BOUND_SPACE
 from nmt_runtime.formats.plain_lines import LINE, Line, display_width, parse_block, parse_line, split_cells
 from nmt_runtime.formats.plain_paragraphs import group_lines, page_width
 from nmt_runtime.passage import Flag, Parts, Passage, plain_text
+from nmt_runtime.text.commands import is_command
 
 MAX_LINE_LENGTH = 16_000_000  # characters
 _BLOCK_LINES = 100
@@ -107,11 +108,16 @@ class PlainDocument:
         )
 
     def _add_block(self, lines: list[Line]) -> None:
+        # A command's pipes are no table, and its line is never wrapped.
+        commands = [is_command(line.body) for line in lines]
         cells = [
-            split_cells(line, lines[max(index - 2, 0) : index] + lines[index + 1 : index + 3])
+            [line.body]
+            if commands[index]
+            else split_cells(line, lines[max(index - 2, 0) : index] + lines[index + 1 : index + 3])
             for index, line in enumerate(lines)
         ]
-        for group in group_lines(lines, [len(row) > 1 for row in cells]):
+        alone = [command or len(row) > 1 for command, row in zip(commands, cells, strict=True)]
+        for group in group_lines(lines, alone):
             first, last = lines[group[0]], lines[group[-1]]
             self._pieces.append(first.margin + first.marker)
             if len(group) > 1:

@@ -86,7 +86,8 @@ class Layout:
             self._gaps.append(_gap(text[position:start], slots))
             line += text.count("\n", position, start)
             self.sentences.append(_numbered(text[start:end], slots, line))
-            line += text.count("\n", start, end)
+            hidden = (plain_text(slot.source) for slot in self.sentences[-1].slots.values())
+            line += text.count("\n", start, end) + sum(each.count("\n") for each in hidden)
             position = end
         self._gaps.append(_gap(text[position:], slots))
 

@@ -7,6 +7,7 @@ import regex
 
 from nmt_runtime.passage import Markup, Parts, plain_text
 from nmt_runtime.text import patterns
+from nmt_runtime.text.commands import find_commands
 from nmt_runtime.text.glossary import Glossary
 from nmt_runtime.text.slots import ATOMS, CLOSES, COUNT, MARKERS, OPENS, SLOT, atom, closing, opening
 from nmt_runtime.text.writing import has_prose
@@ -88,8 +89,11 @@ def interleave(text: str, contents: Iterable[Parts]) -> Parts:
 
 def mask(parts: Parts, glossary: Glossary | None, language: str) -> Masked:
     masked = _flatten(parts)
+    edits = [(start, end, Slot(THING, address=True)) for start, end in find_commands(masked.text)]
     if patterns.OPAQUE_SIGN.search(masked.text):
-        masked = _pair_tags(masked.hide(_opaque(masked.text)))
+        edits += _opaque(masked.text)
+    if edits:
+        masked = _pair_tags(masked.hide(_merged(edits)))
     if glossary:
         terms = glossary.find(masked.text, language)
         masked = masked.hide((start, end, _term(masked.text[start:end], term)) for start, end, term in terms)
@@ -132,6 +136,17 @@ def _opaque(text: str) -> Iterator[Edit]:
         hint = COUNT if patterns.COUNTING.fullmatch(found) else ""
         address = bool(match["address"] or match["path"])
         yield match.start(), match.start() + len(found), Slot(THING, hint=hint, address=address)
+
+
+def _merged(edits: Iterable[Edit]) -> list[Edit]:
+    """In order, with those that overlap made one."""
+    merged: list[Edit] = []
+    for start, end, slot in sorted(edits, key=lambda edit: edit[0]):
+        if merged and start < merged[-1][1]:
+            start, earlier_end, slot = merged.pop()
+            end = max(end, earlier_end)
+        merged.append((start, end, slot))
+    return merged
 
 
 def _term(written: str, term: str | None) -> Slot:

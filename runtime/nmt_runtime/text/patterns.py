@@ -5,7 +5,7 @@ Every repeat is bounded or can begin only at the start of a token, so a search t
 
 import regex
 
-from nmt_runtime.text.slots import MARKERS, SLOTS
+from nmt_runtime.text.slots import ATOMS, MARKERS, SLOTS
 
 # Latin letters only, since a Korean particle or a Chinese word may touch what is protected.
 _START = r"(?<![\p{Latin}\d_])"
@@ -83,8 +83,9 @@ IDENTIFIER = regex.compile(
   | [§¶]{{1,2}} \s? \d++ (?:\.\d++)+ (?:\(\w{{1,4}}\))*
   | (?<![\p{{Latin}}\d_]|\w[.]) (?:
         {_NAME} (?: (?:\.|::|->){_NAME} )* \( (?!(?:e?[sn]|e|in|innen)\))
-        [^()\s{SLOTS}]{{0,60}}+ (?:,\ [^()\s{SLOTS}]{{1,30}}+){{0,6}} \)
-      | {_NAME} (?: (?:::|->){_NAME} )+ | {_NAME} = [\w./:-]*\w
+        (?: "[^"\n{SLOTS}]{{0,100}}+" | [^()\s{SLOTS}] ){{0,60}}+
+        (?:(?<=,)\ [^()\s{SLOTS}]{{1,30}}+){{0,6}} \)
+      | {_NAME} (?: (?:::|->){_NAME} )+ | {_NAME} = (?: [\w./:-]*\w | (?=[{ATOMS}]) )
       | {_DATE_PATTERN}
       | (?<!['’-]) [a-z] \ ?[=<>≤≥≠≈]\ ? (?: [a-z](?!['’]) | -?\d++(?:\.\d\d?)?+(?![.,]?\d|\ ?%) )
       | (?:Ctrl|Alt|Shift|Cmd|Strg) (?: [+-][A-Za-z0-9]++ )+ | [A-Z](?:\+\+|\#)
