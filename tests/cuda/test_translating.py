@@ -3,20 +3,25 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
-import onnxruntime
 import pytest
 
 from nmt_export.writer import write_model
+from nmt_runtime.engine.sessions import choose_device
+from nmt_runtime.errors import DeviceError
 from nmt_runtime.model import Model
 from nmt_runtime.options import EngineOptions, SearchOptions
 from random_models import NETWORKS, random_checkpoint, random_shortlist
 from train_toys import RECURRENT_KINDS, plan_for, recurrent_recipe
 
-pytestmark = pytest.mark.skipif(
-    "CUDAExecutionProvider" not in onnxruntime.get_available_providers(), reason="needs onnxruntime-gpu"
-)
-
 SENTENCES = ["red", "blue fish tree", "cat dog", "sun over the tree " * 8, "and back again, red cat"]
+
+
+@pytest.fixture(scope="module", autouse=True)
+def usable_gpu():
+    try:
+        choose_device(EngineOptions(device="cuda"))
+    except DeviceError as error:
+        pytest.skip(str(error))
 
 
 @pytest.fixture(scope="module", params=[*NETWORKS, "listed", "int8_only", *RECURRENT_KINDS])
