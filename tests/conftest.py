@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 import nmt_runtime  # noqa: F401  (turns telemetry off before any test imports onnxruntime)
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+GPU_TESTS = Path(__file__).resolve().with_name("cuda")
 
 # Set on import, so that fixtures of every scope and every subprocess inherit it. Nothing listens on port 1.
 os.environ["NMT_FIREFOX_INDEX"] = "http://127.0.0.1:1/models.json"
@@ -16,6 +17,12 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """The other tests expect the CPU, and a process chooses only once whether it sees a GPU."""
+    if not all(Path(argument).resolve().is_relative_to(GPU_TESTS) for argument in config.args):
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
 
 
 @pytest.fixture(autouse=True)

@@ -19,7 +19,9 @@ from train_toys import (
     write_recipe,
 )
 
-pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU that PyTorch can use")
+pytestmark = pytest.mark.skipif(
+    not torch.cuda.is_available(), reason="needs a GPU that PyTorch can use, and `pytest tests/cuda`"
+)
 
 CUDA = torch.device("cuda")
 TRANSFORMERS = {

@@ -21,7 +21,7 @@ def usable_gpu():
     try:
         choose_device(EngineOptions(device="cuda"))
     except DeviceError as error:
-        pytest.skip(str(error))
+        pytest.skip(f"needs a GPU, and `pytest tests/cuda`. {error}")
 
 
 @pytest.fixture(scope="module", params=[*NETWORKS, "listed", "int8_only", *RECURRENT_KINDS])

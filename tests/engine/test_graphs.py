@@ -5,6 +5,7 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
 import torch
 
@@ -52,6 +53,25 @@ def test_scores_from_cached_steps_match_a_full_pass(exported, on_device):
             expected = full_pass(checkpoint, model.source_ids(sentence, direction), candidate.ids)
             chosen = expected[np.arange(len(expected)), candidate.ids]
             assert candidate.token_scores == pytest.approx(chosen, abs=1e-3)
+
+
+def test_a_device_is_used_only_by_the_thread_whose_turn_it_is(exported, monkeypatch):
+    checkpoint, folder = exported
+    model, (direction,) = Model(folder, replace(FLOAT32, threads=1)), checkpoint.directions
+    model.network.memory, held = DeviceMemory("cpu"), []
+
+    def watch(owner, name):
+        plain = getattr(owner, name)
+        monkeypatch.setattr(
+            owner, name, lambda *given: held.append(DeviceMemory.turn.locked()) or plain(*given)
+        )
+
+    watch(onnxruntime.InferenceSession, "run_with_iobinding")
+    for name in ("bind_cpu_input", "bind_ortvalue_input", "bind_output"):
+        watch(onnxruntime.IOBinding, name)
+    model.translate(SENTENCES, direction, SEARCH)
+    model.score_without_source([[5, 6, 2], [8, 2]], direction)
+    assert set(held) == {True}
 
 
 @pytest.mark.parametrize(("precision", "tolerance"), [("float32", 1e-5), ("int8", 0.05)])

@@ -123,6 +123,15 @@ def test_cuda_on_the_cpu_build_is_an_error_that_names_the_fix(folder, monkeypatc
     assert (chosen.device, chosen.precision) == ("cpu", "int8")
 
 
+def test_a_cuda_failure_is_named_without_its_cpp_signatures(monkeypatch):
+    def fail(*_, **__):
+        raise RuntimeError("cuda_call.cc:154 std::conditional_t<THRW> CUDA failure 100: no device ; GPU=-1 ;")
+
+    monkeypatch.setattr(sessions, "Session", fail)
+    with pytest.raises(ModelError, match=r"on cuda: CUDA failure 100: no device$"):
+        sessions.open_session(b"", "cuda")
+
+
 def test_a_quiet_fall_back_from_cuda_to_the_cpu_is_caught(monkeypatch, capsys):
     open_session = sessions.open_session
     monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["CUDAExecutionProvider"])

@@ -56,6 +56,7 @@ def join_world(precision: str) -> Iterator[World]:
     if torch.cuda.is_available():
         device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
         torch.cuda.set_device(device)
+        torch.backends.cudnn.allow_tf32 = False  # in a recurrent layer, it would blur a token's id
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
         device, native = torch.device("cpu"), torch.cpu._is_avx512_bf16_supported()

@@ -60,6 +60,7 @@ class Optimizer:
     def step(self, progress: float) -> None:
         for weight, parts in self._weights:
             assert weight.grad is not None
+            assert parts[0].data_ptr() == weight.data_ptr(), "a weight has moved, and would no longer learn"
             for part, gradient in zip(parts, weight.grad.chunk(len(parts)), strict=True):
                 part.grad = gradient
             weight.grad = None

@@ -57,11 +57,12 @@ class Network:
         inputs: dict[str, NDArray[Any]] = {"tokens": tokens, "lengths": lengths}
         if lists:
             inputs |= {"pool": lists.pool, "listed_ids": lists.ids, "listed_mask": lists.mask}
-        if lists or not isinstance(self.memory, HostMemory) or tokens.size <= _ENCODER_TOKENS:
-            state = self._run_encoder(inputs)
-        else:
-            state = self._encode_in_parts(tokens, lengths)
-        return Decoder(self, state, len(sources), lanes, vocabulary_mask, lists)
+        with self.memory.turn:
+            if lists or not isinstance(self.memory, HostMemory) or tokens.size <= _ENCODER_TOKENS:
+                state = self._run_encoder(inputs)
+            else:
+                state = self._encode_in_parts(tokens, lengths)
+            return Decoder(self, state, len(sources), lanes, vocabulary_mask, lists)
 
     def _encode_in_parts(self, tokens: Ids, lengths: Ids) -> dict[str, NDArray[Any]]:
         state: dict[str, NDArray[Any]] = {}
@@ -118,25 +119,27 @@ class Decoder:
             self._set(name, self._memory.zeros((sentences, heads, self._ancestry.capacity, size), element))
 
     def step(self, tokens: Ids, top_k: int) -> tuple[Scores, Ids]:
-        if self._network.append_only:
-            self._append()
-        if top_k != self._top_k:  # otherwise the last step's results are written over
-            self._top_k = top_k
-            self._bind_arrays(top_k=np.array([top_k]))
-            self._bind_fresh(_RESULTS, "cpu")
-        self._position += 1
-        return self._run(tokens, np.array([self._position - 1]))
+        with self._memory.turn:
+            if self._network.append_only:
+                self._append()
+            if top_k != self._top_k:  # otherwise the last step's results are written over
+                self._top_k = top_k
+                self._bind_arrays(top_k=np.array([top_k]))
+                self._bind_fresh(_RESULTS, "cpu")
+            self._position += 1
+            return self._run(tokens, np.array([self._position - 1]))
 
     def read(self, tokens: Ids, lengths: Ids, top_k: int) -> tuple[Scores, Ids]:
         """All the steps through known texts in one, for a new decoder whose lanes stand for positions.
 
         `tokens` [rows] holds each sentence's in turn. The network must be one that `reads_at_once`.
         """
-        self._live = np.arange(self._live.shape[1]) < lengths[:, None]
-        self._bind_rows()
-        cells, distances = np.argwhere(self._live), chain(*self._live.shape, self._ancestry.capacity)
-        self._bind_arrays(slots=cells, distances=distances, top_k=np.array([top_k]))
-        return self._run(tokens, cells[:, 1])
+        with self._memory.turn:
+            self._live = np.arange(self._live.shape[1]) < lengths[:, None]
+            self._bind_rows()
+            cells, distances = np.argwhere(self._live), chain(*self._live.shape, self._ancestry.capacity)
+            self._bind_arrays(slots=cells, distances=distances, top_k=np.array([top_k]))
+            return self._run(tokens, cells[:, 1])
 
     def _run(self, tokens: Ids, positions: Ids) -> tuple[Scores, Ids]:
         self._bind_arrays(tokens=tokens, position=positions)
@@ -152,20 +155,21 @@ class Decoder:
         return np.where(scores > _IMPOSSIBLE, scores, -np.inf), best
 
     def select(self, sentences: Ids, parents: Ids) -> None:
-        live = parents != DEAD
-        if self._network.per_hypothesis:
-            parent_rows = self._grid[sentences[:, None], parents][live]
-            for name, value in zip(self._network.per_hypothesis, self._carried, strict=True):
-                self._set(name, self._memory.gather(self._memory.adopt(value), parent_rows))
-        if len(sentences) < len(self._live):
-            names = (*self._network.constant, *self._network.append_only)
-            kept = self._memory.keep([self._state[name] for name in names], sentences)
-            for name, tensor in zip(names, kept, strict=True):
-                self._set(name, tensor)
-        if self._network.append_only:
-            self._ancestry.select(sentences, parents)
-        self._live, self._sentences, self._top_k = live, self._sentences[sentences], 0
-        self._bind_rows()
+        with self._memory.turn:
+            live = parents != DEAD
+            if self._network.per_hypothesis:
+                parent_rows = self._grid[sentences[:, None], parents][live]
+                for name, value in zip(self._network.per_hypothesis, self._carried, strict=True):
+                    self._set(name, self._memory.gather(self._memory.adopt(value), parent_rows))
+            if len(sentences) < len(self._live):
+                names = (*self._network.constant, *self._network.append_only)
+                kept = self._memory.keep([self._state[name] for name in names], sentences)
+                for name, tensor in zip(names, kept, strict=True):
+                    self._set(name, tensor)
+            if self._network.append_only:
+                self._ancestry.select(sentences, parents)
+            self._live, self._sentences, self._top_k = live, self._sentences[sentences], 0
+            self._bind_rows()
 
     def _append(self) -> None:
         """Give each row a slot of the append-only state."""

@@ -1,6 +1,9 @@
 """Decoder state that stays on a GPU, where numpy cannot reach it and small graphs move it instead."""
 
+import threading
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -26,6 +29,9 @@ def gather_graph(axis: int) -> bytes:
 
 
 class DeviceMemory:
+    # On CUDA, threads that bind and run at once get wrong results, with no error.
+    turn: AbstractContextManager[Any] = threading.Lock()
+
     def __init__(self, device: ChosenDevice) -> None:
         self.device: str = device
         self._by_row = open_session(gather_graph(axis=0), device)

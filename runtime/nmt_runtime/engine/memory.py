@@ -1,6 +1,7 @@
 """Where decoder state lives between steps."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -17,6 +18,7 @@ class Memory(Protocol[Tensor]):
     """Operations on the tensors of one device."""
 
     device: str
+    turn: AbstractContextManager[Any]  # held by the thread that binds, runs or moves anything there
 
     def adopt(self, output: OrtValue) -> Tensor:
         """A graph's output as a tensor, without a copy."""
@@ -38,6 +40,7 @@ class Memory(Protocol[Tensor]):
 
 class HostMemory:
     device = "cpu"
+    turn: AbstractContextManager[Any] = nullcontext()
 
     def adopt(self, output: OrtValue) -> Array:
         array: Array = output.numpy()

@@ -1,6 +1,7 @@
 """onnxruntime sessions for a model's graphs, on the device that was asked for and no other."""
 
 import io
+import re
 from contextlib import redirect_stdout
 from functools import cache
 from pathlib import Path
@@ -101,4 +102,6 @@ def _cuda_obstacle() -> str | None:
 
 
 def _first_line(error: BaseException) -> str:
-    return str(error).strip().partition("\n")[0]
+    line = str(error).strip().partition("\n")[0]
+    cuda = re.search(r"CUDA failure \d+: [^;]*\w", line)  # which lies among C++ signatures
+    return cuda[0] if cuda else line

@@ -22,6 +22,8 @@ def build_network(model: Checkpoint, settings: TrainingSettings, world: World) -
         network = _empty_network(model.network, settings)
     weights = {name: torch.tensor(weight, device=world.device) for name, weight in model.weights.items()}
     network.load_state_dict(weights, assign=True)
+    # cuDNN moves recurrent weights into one buffer. That must come before the optimizer's views of them.
+    network.to(world.device)
     for pattern in settings.freeze:
         if not (
             matches := [weight for name, weight in network.named_parameters() if fnmatchcase(name, pattern)]
