@@ -17,6 +17,8 @@ LINES = [
     "$ echo this is the end",
     "$ acme deploy staging",
     "cd my-project",
+    "npm\xa0run\xa0build",
+    "\x1b[1;32mgit push origin main\x1b[0m",
     "rm -rf build",
     "make install",
     "make clean && make install",

@@ -7,7 +7,7 @@ arguments, and the plainer the words are, the more evidence it takes.
 import re
 from collections.abc import Iterator
 
-from nmt_runtime.text.slots import CLOSES, OPENS
+from nmt_runtime.text.slots import MARKERS, opening
 
 
 def _words(text: str) -> frozenset[str]:
@@ -60,8 +60,9 @@ _PROSE = re.compile(
     re.VERBOSE,
 )
 
+_UNEVEN = re.compile(r"[\n\xa0\u2009\u202f]|\x1b\[[\d;]*+m")
 _WORD = re.compile(
-    rf"""(?<![^\s("“„«{OPENS}])(?:\$ (?=[a-z.]))?(?P<name>(?:\./)?[a-z][\w./-]*+)(?= )""", re.ASCII
+    rf"""(?<![^\s("“„«{MARKERS}])(?:\$ (?=[a-z.]))?(?P<name>(?:\./)?[a-z][\w./-]*+)(?= )""", re.ASCII
 )
 _ARGUMENT = re.compile(
     r"""\  (?P<word> (?: "[ !#-~]{0,300}+" | (?<![a-z])'[ -&(-~]{0,300}+'
@@ -72,9 +73,9 @@ _TECHNICAL = re.compile(r"""^--?[A-Za-z]|^--$|^[.'"+%!\[]|[/\\=$*~@|&<>{}_]|\w[.
 _UNMISTAKABLE = re.compile(r"--?[A-Za-z]|\w+=|(?:~|\.\.?)?/[\w.]|\$[A-Z{]|[\w/*-]{2,}\.[a-z]\w+$")
 _SHELL_SYNTAX = re.compile(r"--?[A-Za-z]|(?:&&|>>|\|\|)$")
 _PLAIN = re.compile(r"[A-Za-z0-9][\w+-]*")
-_TOLD_TO_RUN = re.compile(rf"\b(?:[Rr]un|[Rr]unning|[Tt]ype|[Tt]yping|[Ee]nter|[Ee]xecute)\s[{OPENS}]?\Z")
-_LINE_START = re.compile(rf"(?:\A|:\s)[{OPENS}]*\Z")
-_LINE_END = re.compile(rf"[ {CLOSES}]*+(?:\Z|#)")
+_TOLD_TO_RUN = re.compile(rf"\b(?:[Rr]un|[Rr]unning|[Tt]ype|[Tt]yping|[Ee]nter|[Ee]xecute)\s[{MARKERS}]*\Z")
+_LINE_START = re.compile(rf"(?:\A|:\s)[{MARKERS}]*\Z")
+_LINE_END = re.compile(rf"[ {MARKERS}]*+(?:\Z|#)")
 _CLOSING = re.compile(r"(?<=[\w\"'/])[.,;:!?)]{1,3}\Z")
 _NEXT_PROGRAM = re.compile(r" ([\w.-]++)")
 _SQL = re.compile(
@@ -91,7 +92,7 @@ _MOST_PLAIN_WORDS = 3  # in a row, within a sentence
 
 def find_commands(text: str) -> list[tuple[int, int]]:
     """Their ranges, which may overlap."""
-    text = text.replace("\n", " ")
+    text = _evened(text)
     found = [match.span() for match in _SQL.finditer(text)] if _SQL_SIGN.search(text) else []
     position = 0
     while word := _WORD.search(text, position):
@@ -103,8 +104,14 @@ def find_commands(text: str) -> list[tuple[int, int]]:
 
 
 def is_command(line: str) -> bool:
+    line = _evened(line).strip(opening(0))
     word = _WORD.match(line)
     return _end_on_own_line(word) == len(line) if word else _SQL.fullmatch(line) is not None
+
+
+def _evened(text: str) -> str:
+    """Of the same length, with plain spaces, and with markers in place of a terminal's colour codes."""
+    return _UNEVEN.sub(lambda found: " " if found[0].isspace() else opening(0) * len(found[0]), text)
 
 
 def _end_on_own_line(program: re.Match[str]) -> int | None:
@@ -148,7 +155,7 @@ def _end_in_sentence(program: re.Match[str]) -> int | None:
 
 
 def _follows(pattern: re.Pattern[str], program: re.Match[str]) -> bool:
-    return pattern.search(program.string, max(program.start() - 10, 0), program.start()) is not None
+    return pattern.search(program.string, max(program.start() - 20, 0), program.start()) is not None
 
 
 def _is_telling(name: str, first_argument: str) -> bool:
