@@ -116,7 +116,9 @@ class Model:
         """Each sentence's `n_best` candidates, best first, exactly as the model writes them."""
         return self.answer([Request(sentence, search or self.search) for sentence in sentences], direction)
 
-    def answer(self, requests: Sequence[Request], direction: Direction) -> list[list[Candidate]]:
+    def answer(
+        self, requests: Sequence[Request], direction: Direction, *, workers: int | None = None
+    ) -> list[list[Candidate]]:
         """As `translate`, with a search for each sentence."""
         found: dict[Request, list[Candidate]] = {}
 
@@ -124,13 +126,21 @@ class Model:
             found.update(batch)
             return ()
 
-        self.stream(list(dict.fromkeys(requests)), direction, keep)
+        self.stream(list(dict.fromkeys(requests)), direction, keep, workers=workers)
         return [found[request] for request in requests]
 
-    def stream(self, requests: Sequence[Request], direction: Direction, on_batch: OnBatch) -> None:
+    def stream(
+        self,
+        requests: Sequence[Request],
+        direction: Direction,
+        on_batch: OnBatch,
+        *,
+        workers: int | None = None,
+    ) -> None:
         """Give `on_batch` the candidates of each batch as it finishes, on the calling thread.
 
-        The requests that it returns join the batches that are still to run.
+        The requests that it returns join the batches that are still to run. `workers` batches run at once, by
+        default one for each of the model's threads.
         """
         mask, rules = self._vocabulary_mask(direction), self._token_rules(direction)
 
@@ -154,7 +164,7 @@ class Model:
             return tasks_for(on_batch(candidates))
 
         with self._networks.lend(len(requests)) as network:
-            run_batches(tasks_for(requests), search, deliver, self.threads)
+            run_batches(tasks_for(requests), search, deliver, workers or self.threads)
 
     def log_probs(self, source_ids: Sequence[int], target_ids: Sequence[int], direction: Direction) -> Scores:
         """The distribution [len(target_ids), vocabulary] from which each target id is to be drawn."""

@@ -73,7 +73,8 @@ class FakeModel:
     def source_ids(self, sentence, direction):
         return vocabulary().encode(sentence)
 
-    def answer(self, requests, direction):
+    def answer(self, requests, direction, *, workers):
+        assert workers == 1, "the lanes have the threads"
         self._models.batches.append([request.text for request in requests])
         if any("wait" in request.text for request in requests):
             self._models.held.release()

@@ -140,7 +140,8 @@ def _translate(batch: _Batch) -> dict[_Call, Any]:
     """What to tell each call: its candidates, or the failure."""
     first = batch[0][0]
     try:
-        found = first.model.answer([sentence.request for _, sentence in batch], first.direction)
+        # The lanes' workers take the place of the engine's own.
+        found = first.model.answer([sentence.request for _, sentence in batch], first.direction, workers=1)
     except Exception as error:  # the worker must outlive it
         return {call: error for call, _ in batch}
     replies: dict[_Call, dict[Request, list[Candidate]]] = {}

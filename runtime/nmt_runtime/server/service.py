@@ -65,8 +65,7 @@ class Service:
         self.directory = Directory(options.models)
         device, _ = choose_device(options.engine)
         workers = options.engine.threads or (usable_cores() if device == "cpu" else 1)
-        # The lanes' workers take the place of the engine's own threads.
-        load = partial(Translator, engine=replace(options.engine, threads=1), search=options.search)
+        load = partial(Translator, engine=options.engine, search=options.search)
         self._pool = TranslatorPool(load, options.limits.models)
         # A batch cannot be interrupted, so short requests have workers that long ones never occupy.
         self._short_lane, self._long_lane = Lane("short", workers), Lane("long", workers)
