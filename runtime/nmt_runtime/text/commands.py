@@ -8,47 +8,44 @@ import re
 from collections.abc import Iterator
 
 from nmt_runtime.text.slots import MARKERS, opening
+from nmt_runtime.text.writing import word_set
 
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-_PACKAGING = _words("install uninstall remove add update upgrade init run search show publish")
-_BUILDING = _words("build test clean start stop exec create new")
+_PACKAGING = word_set("install uninstall remove add update upgrade init run search show publish")
+_BUILDING = word_set("build test clean start stop exec create new")
 _SUBCOMMANDS = {
-    "git": _words(
+    "git": word_set(
         """add am apply bisect blame branch checkout cherry-pick clean clone commit config diff fetch grep
         init log merge mv pull push rebase remote reset restore revert rm show stash status submodule switch
         tag worktree"""
     ),
     **dict.fromkeys(
-        _words("apt apt-get dnf yum zypper apk brew choco winget flatpak pip pip3 pipx conda mamba gem"),
-        _PACKAGING | _words("activate create download freeze list purge autoremove"),
+        word_set("apt apt-get dnf yum zypper apk brew choco winget flatpak pip pip3 pipx conda mamba gem"),
+        _PACKAGING | word_set("activate create download freeze list purge autoremove"),
     ),
     **dict.fromkeys(
-        _words("npm pnpm yarn uv poetry cargo composer dotnet mvn gradle flutter"),
-        _PACKAGING | _BUILDING | _words("i ci pip sync config login audit link pack"),
+        word_set("npm pnpm yarn uv poetry cargo composer dotnet mvn gradle flutter"),
+        _PACKAGING | _BUILDING | word_set("i ci pip sync config login audit link pack"),
     ),
     **dict.fromkeys(
-        _words("docker podman docker-compose kubectl helm terraform"),
-        _BUILDING | _words("run install init up down pull push ps logs rm compose get apply delete describe"),
+        word_set("docker podman docker-compose kubectl helm terraform"),
+        _BUILDING
+        | word_set("run install init up down pull push ps logs rm compose get apply delete describe"),
     ),
-    "systemctl": _words("start stop restart reload enable disable status daemon-reload"),
-    "make": _words("install uninstall clean distclean test check"),
-    "go": _words("build install mod vet fmt"),
+    "systemctl": word_set("start stop restart reload enable disable status daemon-reload"),
+    "make": word_set("install uninstall clean distclean test check"),
+    "go": word_set("build install mod vet fmt"),
 }
-_TAKE_ANY_WORD = _words("sudo cd ls rm rmdir mkdir cp mv ln chmod chown grep xargs npx")
-_PROGRAMS = _TAKE_ANY_WORD | _SUBCOMMANDS.keys() | _words(
+_TAKE_ANY_WORD = word_set("sudo cd ls rm rmdir mkdir cp mv ln chmod chown grep xargs npx")
+_PROGRAMS = _TAKE_ANY_WORD | _SUBCOMMANDS.keys() | word_set(
     """awk bash cat clang cmake curl df diff du echo export ffmpeg find gcc gzip head java kill less mount
     mysql node openssl perl php ping ps psql pytest python python3 rsync ruby scp sed sh sort source ssh jq
     ssh-keygen tail tar tee touch tr uniq unzip vim wc wget zip"""
 )  # fmt: skip
-_ALSO_WORDS = _words(
+_ALSO_WORDS = word_set(
     """apt brew cargo cat composer echo export find flutter gem go head helm kill less make mount node ping
     poetry sort source tail tar tee touch wc yarn yum zip"""
 )
-_ALSO_VERBS = _words("go make")  # before their subcommands too, as in "make clean water free"
+_ALSO_VERBS = word_set("go make")  # before their subcommands too, as in "make clean water free"
 # No argument is likely to be one of these, so the sentence goes on there.
 _PROSE = re.compile(
     r"""a|an|the|and|or|but|to|of|in|into|on|at|by|for|from|with|without|as|if|when|while|until|unless|after
@@ -138,12 +135,12 @@ def _reads_as_command(name: str, arguments: list[str]) -> bool:
 
 def _end_in_sentence(program: re.Match[str]) -> int | None:
     """Plain words belong to the command only where the sentence says to run it."""
-    name = program["name"]
-    told = name == "sudo" or _follows(_TOLD_TO_RUN, program)
+    name, introduced = program["name"], _follows(_TOLD_TO_RUN, program)
+    told = introduced or name == "sudo"
     if name not in _PROGRAMS or (name in _ALSO_WORDS and not told):
         return None
     end, plain_words = None, 0
-    takes_any = name in _TAKE_ANY_WORD and _follows(_TOLD_TO_RUN, program)
+    takes_any = introduced and name in _TAKE_ANY_WORD
     for word, word_end in _arguments(program):
         if end is None and not (takes_any or _is_telling(name, word)):
             break
