@@ -46,6 +46,7 @@ class Decoding(Struct, frozen=True, kw_only=True):
     max_target_tokens: Annotated[int, msgspec.Meta(ge=1)]
     stops_at: Annotated[int, msgspec.Meta(ge=2)] | None = None  # where it ends any output, done or not
     banned_ids: tuple[TokenId, ...] = ()
+    added_letters: str = ""  # those that it first learnt as its unknown piece, and may still mix up
     renormalize: bool = False  # whether the other ids share out the banned ids' probability
     beam_size: Annotated[int, msgspec.Meta(ge=1, le=MAX_BEAM_SIZE)] = DEFAULT_BEAM_SIZE  # if none is asked
 

@@ -127,6 +127,22 @@ def test_letters_that_a_model_cannot_write_are_repaired(language, words):
     assert repair_letters(damaged, "", language, can_write=lambda letter: False) == words
 
 
+@pytest.mark.parametrize(
+    ("language", "source", "written", "meant"),
+    [
+        ("de", "", "ιpfel aus ‽sterreich, ≥l und Öpfel", "Äpfel aus Österreich, Öl und Äpfel"),
+        ("fr", "", "des őufs à Noėl, le bνuf des Caraībes", "des œufs à Noël, le bœuf des Caraïbes"),
+        ("de", "", "Öxit und ιxit", "Öxit und ⁇xit"),
+        ("en", "Nach Öland", "To ιland", "To Öland"),
+        ("en", "Das Ö ist rund", "The Ö is round", "The Ö is round"),
+        ("el", "", "ινα", "ινα"),
+    ],
+)
+def test_letters_that_were_added_to_a_model_are_not_taken_on_trust(language, source, written, meant):
+    added = frozenset("ÄÖœëïιν‽≥őėī")
+    assert repair_letters(written, source, language, added.isdisjoint, added) == meant
+
+
 def test_a_name_is_repaired_from_the_source_and_nothing_is_guessed():
     repaired = repair_letters("In S⁇o Paulo ist ⁇xyz", "In Sao Paulo", "de", can_write=lambda letter: False)
     assert repaired == "In Sao Paulo ist ⁇xyz"

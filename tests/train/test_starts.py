@@ -54,6 +54,8 @@ def test_fine_tuning_adds_letters_and_directions_and_keeps_the_rest(fine_tuning)
     assert {(each.source, each.prefix_ids) for each in model.directions} == {("en", ()), ("de", (size + 1,))}
     assert all(np.array_equal(model.weights[name][: len(old)], old) for name, old in base.weights.items())
     assert model.provenance.origin == "base"
+    assert "Ä" in model.decoding.added_letters
+    assert not set(model.decoding.added_letters) & base.target_vocabulary.ids.keys()
 
 
 def test_an_unknown_starting_model_is_refused(tmp_path):

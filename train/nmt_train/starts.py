@@ -100,7 +100,8 @@ def from_model(recipe: Recipe, sets: Sequence[PairSet], model: Checkpoint) -> St
         if i >= len(model.target_vocabulary) and not piece
     ]
     banned = tuple(sorted({*model.decoding.banned_ids, model.target_vocabulary.unknown_id, *textless}))
-    decoding = replace(model.decoding, banned_ids=banned)
+    added = "".join(grown.target_vocabulary.pieces[len(model.target_vocabulary) :])
+    decoding = replace(model.decoding, banned_ids=banned, added_letters=model.decoding.added_letters + added)
     # A shortlist would forbid the very words that training teaches, and the weights leave their int8 steps.
     freed = dataclasses.replace(grown, shortlist=None, int8_scales={})
     return Start(dataclasses.replace(freed, directions=tuple(directions), decoding=decoding), frozenset())

@@ -10,7 +10,6 @@ from nmt_runtime.model import Model
 from nmt_runtime.text.casing import Casing, capitalised
 from nmt_runtime.text.checks import SYMBOL, Checker
 from nmt_runtime.text.leads import LEAD, LEADS
-from nmt_runtime.text.letters import repair_letters
 from nmt_runtime.text.number_repairs import in_plain_figures
 from nmt_runtime.text.numbers import FIGURE, localise
 from nmt_runtime.text.sentences import is_abbreviation
@@ -44,14 +43,17 @@ class Presenter:
 
     def __init__(self, model: Model, direction: Direction) -> None:
         self.source, self.target = direction.source, direction.target
-        self.alphabet = Alphabet(model.source_vocabulary, model.target_vocabulary, direction)
+        decoding = model.manifest.decoding
+        self.alphabet = Alphabet(
+            model.source_vocabulary, model.target_vocabulary, direction, decoding.added_letters
+        )
         self.source_casing, self.target_casing = (
             Casing(model.source_vocabulary),
             Casing(model.target_vocabulary),
         )
         self._vocabulary = model.source_vocabulary
         self.limit = min(model.token_limit(direction), MAX_TOKENS)
-        self.stops_at = model.manifest.decoding.stops_at or math.inf
+        self.stops_at = decoding.stops_at or math.inf
         self.safe_limit = min(self.limit, self.stops_at / _MOST_GROWTH)
         self._kinds = [kind for kind in direction.stand_ins if kind in KINDS] or list(KINDS)
 
@@ -124,7 +126,7 @@ class Presenter:
     def read(self, attempt: Attempt, output: str) -> str:
         """The model's output as masked text."""
         shown = attempt.disguise.shown
-        output = repair_letters(SLOT.sub("", output), shown, self.target, self.alphabet.can_write)
+        output = self.alphabet.repair(SLOT.sub("", output), shown)
         output = _SPACE_BEFORE_STOP.sub("", output)
         if attempt.lead:
             output = LEAD.sub("", output)

@@ -1,12 +1,13 @@
 """Repairs letters that a model cannot write, such as T5's "Ä" and "œ", from the rest of the word."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from functools import cache
 
 import regex
 
 from nmt_runtime.vocabulary import UNKNOWN_MARK
 
+_OWN_LETTERS = {"en": "", "de": "äöüß", "fr": "àâæçéèêëîïôœùûüÿ", "ro": "ăâîșțşţ"}
 # For each letter, the words in which it takes the place of "_". "<" and ">" are the ends of a word.
 _WORDS = {
     "de": {
@@ -26,7 +27,7 @@ _WORDS = {
         "œ": "([cCsS]|[cC]h|[mM]|ranc)_ur|_uvr"
         "|<_(il|uf|sop|stro|cum|d[eè]m)|[bB]_uf|[vV]_u|[nN]_ud|[fF]_t(us|al)",
         "ë": "(No|Isra|Rapha|Micha|Jo|Ga)_l|Citro_n|(cano|[ai]igu|ambigu|exigu|contigu|Zo)_>",
-        "ï": r"(?<=\w[aou]|[aA])_(?=[cdefknqrstvl]|>)",
+        "ï": r"(?<=\w[aou]|[aA])_(?=[bcdefgklmnqrstv]|>)",
     },
     "ro": {
         "Ț": "<_(ar[aă]|ăr|in[eteuâ]|es[uă]|ig|ip)",
@@ -46,14 +47,32 @@ def _rules(language: str) -> list[tuple[str, regex.Pattern[str]]]:
     ]
 
 
-def repair_letters(output: str, source: str, language: str, can_write: Callable[[str], bool]) -> str:
-    """Fill in the unknown pieces that a known word, or a word of the source, explains. Others stay."""
-    if UNKNOWN_MARK not in output:
+def foreign_letters(letters: Set[str], language: str) -> frozenset[str]:
+    """Those that the language is known not to be written with."""
+    own = _OWN_LETTERS.get(language)
+    return frozenset(() if own is None else (letter for letter in letters if letter.lower() not in own))
+
+
+def repair_letters(
+    output: str, source: str, language: str, can_write: Callable[[str], bool], added: Set[str] = frozenset()
+) -> str:
+    """Fill in the unknown pieces that a known word, or a word of the source, explains. Others stay.
+
+    A model mixes up the letters that were `added` to it, so each counts as an unknown piece. Where nothing
+    explains one, it stands if it belongs to the language or the source.
+    """
+    if UNKNOWN_MARK not in output and added.isdisjoint(output):
         return output
+    repaired = "".join(UNKNOWN_MARK if letter in added else letter for letter in output)
     for letter, words in _rules(language):
         if not can_write(letter):
-            output = words.sub(lambda match, letter=letter: letter + match[0][1:], output)
-    return str(_DAMAGED_WORD.sub(lambda word: _from_source(word[0], source), output))
+            repaired = words.sub(lambda match, letter=letter: letter + match[0][1:], repaired)
+    strays = foreign_letters(added & set(output) - set(source), language)
+    repaired = "".join(
+        written if found == UNKNOWN_MARK and written not in strays else found
+        for written, found in zip(output, repaired, strict=True)
+    )
+    return str(_DAMAGED_WORD.sub(lambda word: _from_source(word[0], source), repaired))
 
 
 def _from_source(damaged: str, source: str) -> str:

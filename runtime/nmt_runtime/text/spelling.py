@@ -7,6 +7,7 @@ from functools import cached_property
 import regex
 
 from nmt_runtime.manifest import Direction
+from nmt_runtime.text.letters import foreign_letters, repair_letters
 from nmt_runtime.text.numbers import FIGURE, localise
 from nmt_runtime.text.slots import COUNT, SLOT, SLOTS, Hider
 from nmt_runtime.text.writing import IDEOGRAPHS, own_letter
@@ -44,8 +45,11 @@ _UNIT = regex.compile(
 
 
 class Alphabet:
-    def __init__(self, source: Vocabulary, target: Vocabulary, direction: Direction) -> None:
+    def __init__(self, source: Vocabulary, target: Vocabulary, direction: Direction, added: str = "") -> None:
+        """Of the letters that were `added` to a model, it is trusted to read only its language's own."""
         self._source, self._target, self._direction = source, target, direction
+        self._added = frozenset(added)
+        self._unlearnt = foreign_letters(self._added, direction.source)
         self._plain = frozenset(filter(self.can_read, string.printable))
         self._folds = {ord(fancy): plain for fancy, plain in _PLAINER.items() if not self.can_read(fancy)}
 
@@ -60,11 +64,11 @@ class Alphabet:
                 for i in range(start, stop)
                 if i != self._target.unknown_id
             )
-        )
+        ).difference(self._added)
 
     def can_read(self, text: str) -> bool:
         ids = self._source.encode(text)
-        if self._source.unknown_id in ids or _FLATTENS.search(text):
+        if self._source.unknown_id in ids or _FLATTENS.search(text) or not self._unlearnt.isdisjoint(text):
             return False
         # A model that falls back on bytes has learnt its own script's rare letters so, but not other signs.
         spelt = bytes(byte for byte in map(self._source.byte_of, ids) if byte is not None)
@@ -75,6 +79,9 @@ class Alphabet:
 
     def can_copy(self, text: str) -> bool:
         return self.can_read(text) and self.can_write(text)
+
+    def repair(self, output: str, shown: str) -> str:
+        return repair_letters(output, shown, self._direction.target, self.can_write, self._added)
 
     def fold(self, text: str) -> str:
         if text.isascii() and "`" not in text and "~" not in text:
