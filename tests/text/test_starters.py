@@ -29,3 +29,11 @@ def translator(target):
 def test_it_spells_the_letters_that_t5_lacks(target, source, words):
     result = translator(target).translate_detailed(source)
     assert set(words.split()) <= set(result.text.rstrip(".!").split()) and not result.flags
+
+
+@pytest.mark.parametrize(
+    ("target", "source", "expected"),
+    [("de", "Summary", "Zusammenfassung"), ("de", "Room 12", "Zimmer 12"), ("fr", "Help", "Aide")],
+)
+def test_it_translates_a_heading(target, source, expected):
+    assert translator(target).translate(source) == expected

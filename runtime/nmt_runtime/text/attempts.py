@@ -27,6 +27,7 @@ _LITERAL = regex.compile(
 )
 _SPACE_BEFORE_STOP = regex.compile(r" (?=[.,](?: |$))|(?<=\d) (?=:\d)")  # French spacing would split 16:9
 _ADDED_STOP = regex.compile(r"(?r)([\w.]*\p{L}|[^\w.]|\d{3})[.।。]")
+_ADDED_MARK = regex.compile(r"\s?[!:]\Z")
 _OPEN_ENDED = regex.compile(r"(?r)[^.!?।॥。！？۔\p{Pe}\p{Pf}\"']")
 
 
@@ -34,7 +35,7 @@ _OPEN_ENDED = regex.compile(r"(?r)[^.!?।॥。！？۔\p{Pe}\p{Pf}\"']")
 class Attempt:
     disguise: Disguise
     literals: dict[str, str]  # what this attempt alone has hidden
-    open_ended: bool  # a heading or a label, which must gain no full stop
+    open_ended: bool  # a heading or a label, which must gain no closing mark
     lead: str = ""  # put before the sentence, and taken off its translation
 
 
@@ -131,7 +132,9 @@ class Presenter:
         if attempt.lead:
             output = LEAD.sub("", output)
             output = output if shown.removeprefix(attempt.lead)[:1].islower() else capitalised(output)
-        output = self.without_stop(output) if attempt.open_ended else output
+        if attempt.open_ended:
+            keeps_mark = shown.endswith((":", "：")) or "¡" in output
+            output = self.without_stop(output if keeps_mark else _ADDED_MARK.sub("", output))
         return fill(attempt.disguise.restore(output), attempt.literals)
 
     def without_stop(self, output: str) -> str:

@@ -2,7 +2,7 @@
 
 import regex
 
-from nmt_runtime.text.writing import WORD
+from nmt_runtime.text.writing import WORD, word_set
 from nmt_runtime.vocabulary import Vocabulary
 
 _CASED_WORD = regex.compile(r"(?<![\p{L}\d])\p{Lu}[\p{L}\p{M}]*+(?:['’]\p{L}{1,2}\b)?(?!\d)")
@@ -14,6 +14,14 @@ _CAPITALISED_RUN = regex.compile(
     rf"(?=\p{{Lu}}){_GRAMMAR.pattern}(?<=\p{{Ll}}|\bA)"
     rf"|\b\p{{Lu}}[\w'’]*+(?:[ -](?!{_GRAMMAR.pattern})\p{{Lu}}[\w'’]*+)*+"
 )
+_LABEL_LETTER = regex.compile(
+    r"(?<=\b(?:Annex|Appendix|Block|Category|Class|Exhibit|Figure|Grade|Group|Hepatitis|Level|Model|Option|Part"
+    r"|Phase|Plan|Schedule|Section|Series|Table|Team|Type|Unit|Vitamin|Zone) )A\b|A(?![\w'’]|\s\W?\w)"
+)
+# Common words that, with a capital, are as often a name.
+_ALSO_NAMES = word_set("Faith Hope Joy May Teams Will Word Young")
+_NAME_MARGIN = 0.9  # in log-probability; "bill" and "brown" are hardly likelier than "Bill" and "Brown"
+_FIRST_WORD = regex.compile(r"Dear\b|\p{Lu}\p{Ll}{2,}+(?![\w'’-]|\s\p{Lu})")
 _ENDINGS = ("", "s", "es", "d", "ed", "ing", "ly", "e", "en", "n")
 _SHOUT = regex.compile(r"(?<![\w'’])\p{Lu}[\p{Lu}'’]*+(?:,? \p{Lu}[\p{Lu}'’]*+(?!\w))++")
 _TITLE = regex.compile(
@@ -52,6 +60,16 @@ class Casing:
         """Whether the word is mostly written in lower case, unlike a name."""
         return self.is_known(word.lower()) and self._cost(word.lower()) <= self._cost(word.capitalize())
 
+    def common_first_word(self, text: str) -> str | None:
+        """The first word, if it clearly has its capital only for coming first."""
+        if not (match := _FIRST_WORD.match(text)) or (word := str(match[0])) in _ALSO_NAMES:
+            return None
+        unknown, pieces, cost = self._cost(word)
+        is_clear = self._cost(word.lower()) < (unknown, pieces, cost - _NAME_MARGIN) and self.is_known(
+            word.lower()
+        )
+        return word if is_clear or word == "Dear" else None
+
     def _usual(self, word: str) -> str:
         stem, apostrophe, ending = word.replace("’", "'").partition("'")
         forms = [stem.lower(), stem.capitalize()]
@@ -71,7 +89,10 @@ class Casing:
             return word == "I" or not (word.istitle() and (_GRAMMAR.fullmatch(word) or self.is_common(word)))
 
         def lower(run: regex.Match[str]) -> str:
-            if any(is_name(word) for word in WORD.findall(run[0]) if not word.islower()):
+            words = WORD.findall(run[0])
+            if _LABEL_LETTER.match(text, run.start()) or any(
+                is_name(word) for word in words if not word.islower()
+            ):
                 return str(run[0])
             return str(run[0].lower() if run.start() else run[0].capitalize())
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import regex
 
+from nmt_runtime.text.casing import is_capitals
 from nmt_runtime.text.number_repairs import restore_digits
 from nmt_runtime.text.numbers import NumberCheck
 from nmt_runtime.text.slots import SLOT
@@ -40,6 +41,10 @@ PROBLEMS = {
 SYMBOL = regex.compile(r"[=*@<>©®^\\_\[\]{}]|(?<!\p{Devanagari} ?)\||(?<!\d\s?)[#+](?!\s?\d)")
 _PUNCTUATION = str.maketrans(dict.fromkeys(',.;:!?-–/()"“”„।、，。', " "))
 _STUTTER = regex.compile(r"(\D{1,8}?)\1{5}")
+_RUN_OF_MARKS = regex.compile(r"([-–,;:/])(?: ?\1){3}")
+_BARE_FIGURES = regex.compile(r"[\d\s.,]+")
+_FULL_WORD = regex.compile(r"(?<!\w)(?:\p{L}[\p{L}\p{M}]{2}|\p{Hangul})")
+_SPARE_CAPITALS = 4  # for an abbreviation
 _LONGEST_LOOP = 8  # in words
 
 # How far a translation's length may stray from its source's: a ratio, and letters of slack for short ones.
@@ -80,7 +85,8 @@ class Checker:
         text, length = self._text, spoken_length(output, self._target)
         slack = _ATTACHING_SLACK if {self._source, self._target} & ATTACHING else _SLACK
         checks = {
-            "empty": lambda: not any(map(str.isalnum, output)),
+            "empty": lambda: not any(map(str.isalnum, output)) or self._lost_its_words(output),
+            "invented": lambda: output.isupper() and self._is_shouted(output),
             "loop": lambda: _loops(text, output),
             "cut": lambda: stopped or self._breaks_off(output, length),
             "copied": lambda: not may_copy and self.copied(output),
@@ -98,6 +104,23 @@ class Checker:
         """Whether a clause may be missing, though the output is long enough to pass."""
         return (
             self._length > _FEWEST_FOR_CLAUSES and spoken_length(output, self._target) < _SCANT * self._length
+        )
+
+    def _lost_its_words(self, output: str) -> bool:
+        """As "3" for "Chapter 3". A figure that the source lacks may stand for a word."""
+        return bool(
+            _BARE_FIGURES.fullmatch(output)
+            and output.strip(" .") in self._text
+            and _FULL_WORD.search(self._text)
+        )
+
+    def _is_shouted(self, output: str) -> bool:
+        """Given a word alone, a model may write a title in capitals that it has often seen."""
+        text = self._text.upper()
+        added = sum(len(word) for word in WORD.findall(output) if word not in text and word.isupper())
+        has_case = text != self._text.lower()
+        return (
+            has_case and is_capitals(output) and added > sum(map(str.isupper, self._text)) + _SPARE_CAPITALS
         )
 
     def _breaks_off(self, output: str, length: float) -> bool:
@@ -142,6 +165,8 @@ def _runs_of_four(words: list[str]) -> set[tuple[str, ...]]:
 
 
 def _loops(source: str, output: str) -> bool:
+    if _RUN_OF_MARKS.search(output) and not _RUN_OF_MARKS.search(source):
+        return True
     stutters = (
         _STUTTER.search(word) for word in output.split() if len(word) > 9 and len(word) > 2 * len(set(word))
     )

@@ -13,6 +13,7 @@ from nmt_runtime.text.alignment import MarkedSentence
 from nmt_runtime.text.attempts import LITERAL_PROBLEMS, Attempt, Presenter
 from nmt_runtime.text.casing import capitalised, capitals, is_capitals
 from nmt_runtime.text.checks import Checker
+from nmt_runtime.text.formulas import Formulas
 from nmt_runtime.text.invention import least_gain
 from nmt_runtime.text.outcome import Alternative, Outcome, joined
 from nmt_runtime.text.pairs import PairCarrier
@@ -28,6 +29,7 @@ _CLAUSE_END = regex.compile(r"(?r)[,;:，、\s]*")
 _SHORTEST_HALVED = 50  # letters; the halves of less have too little context to be translated
 _LONGEST_PHRASE = 64  # in characters
 _CLEARLY_FULLER = 1.12
+_LEAST_SOUND_SCORE = -0.7
 
 
 class Ladder:
@@ -35,6 +37,7 @@ class Ladder:
         self._presenter = presenter
         self._source, self._target = presenter.source, presenter.target
         self._pairs = PairCarrier(presenter, self._unmarked, self._plain)
+        self._formulas = Formulas(self._source, self._target)
 
     def translate(self, text: str, hints: Hints) -> Work[Outcome]:
         alphabet, casing = self._presenter.alphabet, self._presenter.source_casing
@@ -43,9 +46,12 @@ class Ladder:
                 len(WORD.findall(text)) > 2 or not text.isascii()
             )
             return Outcome(text, problems=("language",) * is_sentence, translated=False)
+        if formula := self._formulas.translate(text):
+            return Outcome(formula)
         shown = alphabet.fold(text)
         if shouted := is_capitals(shown):
             shown = capitalised(casing.from_capitals(shown))
+            shouted = not is_capitals(shown)  # or else it is an abbreviation
         elif self._source == "en":
             shown = casing.from_titles(shown)
         hider = Hider(text, hints)
@@ -91,6 +97,8 @@ class Ladder:
             outcome = yield from self._retry(outcome, first, hints, checker)
         elif checker.is_scant(outcome.text):
             outcome = yield from self._fuller(outcome, text, first, hints, checker)
+        elif self._source == "en" and len(text) <= _LONGEST_PHRASE:
+            outcome = yield from self._first_word_too(outcome, text, hints, checker)
         return outcome if outcome.translated else (yield from narrowed(self._in_pieces(outcome, hints)))
 
     def _fuller(
@@ -101,6 +109,21 @@ class Ladder:
             return scant
         other = yield from self._try(text, ways, checker, least_gain(text, on_retry=True), "narrow")
         return other if other.translated and len(other.text) > _CLEARLY_FULLER * len(scant.text) else scant
+
+    def _first_word_too(self, outcome: Outcome, text: str, hints: Hints, checker: Checker) -> Work[Outcome]:
+        """A model takes "Summary" or the "Room" of "Room 12" for a name. In lower case it translates them.
+
+        Some words are the same in both languages, so the first translation stands unless the second is sound.
+        """
+        words = WORD.findall(outcome.text)
+        word = text.startswith(tuple(words)) and self._presenter.source_casing.common_first_word(text)
+        if not word or word not in words:
+            return outcome
+        attempt = self._presenter.first(text[0].lower() + text[1:], hints)
+        other = yield from self._try(text, [attempt], checker, least_gain(text, on_retry=True), "narrow")
+        others = WORD.findall(other.text.lower())
+        is_sound = other.translated and other.score > _LEAST_SOUND_SCORE and len(others) <= len(words) + 1
+        return other.edited(capitalised) if is_sound and word.lower() not in others else outcome
 
     def _retry(self, failed: Outcome, first: Attempt, hints: Hints, checker: Checker) -> Work[Outcome]:
         text, problem = failed.text, failed.problems[0]
