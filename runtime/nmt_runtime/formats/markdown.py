@@ -21,6 +21,7 @@ from nmt_runtime.formats.markdown_html import EmbeddedHtml
 from nmt_runtime.formats.splice import Prose, Source, text_document
 from nmt_runtime.formats.tagged_text import ENTITY, TEMPLATE_FIELD, TEMPLATE_STATEMENT
 from nmt_runtime.formats.tokens import LINK, Kind, Token, text_tokens
+from nmt_runtime.text.source_code import is_code
 
 _FRONT_MATTER = re.compile(
     # Between two rules, text that starts like no mapping is a heading.
@@ -101,7 +102,7 @@ class _Reader:
             ):
                 reason = "the indented text of an admonition reads as code, and is not translated"
                 self._source.prose.leave(reason, self._source.line_at(parent.start), events[0].details)
-        elif not self._html.is_in_kept_element:
+        elif not (self._html.is_in_kept_element or is_code(self._text[events[0].start : events[-1].end])):
             self._has_rows = _TABLE_RULE.search(self._text, events[0].start, events[-1].end) is not None
             self._in_table = parent.name == "TableCell" or self._has_rows
             start, markup = events[0].start, self._markup(events)

@@ -12,6 +12,7 @@ from nmt_runtime.formats.plain_lines import LINE, Line, display_width, parse_blo
 from nmt_runtime.formats.plain_paragraphs import group_lines, page_width
 from nmt_runtime.passage import Flag, Parts, Passage, plain_text
 from nmt_runtime.text.commands import is_command
+from nmt_runtime.text.source_code import code_lines
 
 MAX_LINE_LENGTH = 16_000_000  # characters
 _BLOCK_LINES = 100
@@ -21,6 +22,7 @@ _UNSPACED = "\u3000-\u30ff\u3400-\u9fff\uff01-\uff60"  # Chinese and Japanese, w
 _CLOSERS = "、。，．！？：；）」』"
 _TIGHT_BREAK = re.compile(rf"(?<=[^\W\d]-)\n(?=\w)|(?<=[{_UNSPACED}])\n(?=[{_UNSPACED}])")
 _WORD = re.compile(rf"( *)((?:[{_UNSPACED}]|(?:[^ {_UNSPACED}]|{BOUND_SPACE})+)[{_CLOSERS}]*)")
+_QUOTE_MARKS = re.compile(r"\A(?:>+ ?)+")
 _LINE_BREAKS = re.compile(r"[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]+")
 
 
@@ -108,8 +110,9 @@ class PlainDocument:
         )
 
     def _add_block(self, lines: list[Line]) -> None:
+        code = code_lines([_QUOTE_MARKS.sub("", line.text) for line in lines])
         # A command's pipes are no table, and its line is never wrapped.
-        commands = [is_command(line.body) for line in lines]
+        commands = [is_code or is_command(line.body) for line, is_code in zip(lines, code, strict=True)]
         cells = [
             [line.body]
             if commands[index]
@@ -122,6 +125,8 @@ class PlainDocument:
             self._pieces.append(first.margin + first.marker)
             if len(group) > 1:
                 self._add_paragraph(lines[group.start : group.stop])
+            elif code[group.start]:
+                self._pieces.append(first.body)
             else:
                 self._add_row(cells[group.start])
             self._pieces.append(last.tail)

@@ -10,11 +10,14 @@ from nmt_runtime.text import patterns
 from nmt_runtime.text.commands import find_commands
 from nmt_runtime.text.glossary import Glossary
 from nmt_runtime.text.slots import ATOMS, CLOSES, COUNT, MARKERS, OPENS, SLOT, atom, closing, opening
+from nmt_runtime.text.source_code import is_code
 from nmt_runtime.text.writing import has_prose
 
 # Within a whole passage, a slot's character gives only its role. Slots are numbered sentence by sentence.
 THING, ORNAMENT, OPEN, CLOSE = atom(0), atom(1), opening(0), closing(0)
 _ROLES = {"atom": THING, "open": OPEN, "close": CLOSE}
+
+_AS_CODE = str.maketrans({THING: "<>", ORNAMENT: "<>", OPEN: "", CLOSE: ""})
 
 _SOFT_WRAP = regex.compile(r"(?<![ \t])[ \t]*+[\r\n][ \t\r\n]*+")
 _SPACE_INSIDE_PAIR = regex.compile(
@@ -89,6 +92,8 @@ def interleave(text: str, contents: Iterable[Parts]) -> Parts:
 
 def mask(parts: Parts, glossary: Glossary | None, language: str) -> Masked:
     masked = _flatten(parts)
+    if is_code(masked.text.translate(_AS_CODE) if masked.slots else masked.text):
+        return masked.hide([(0, len(masked.text), Slot(THING))])
     edits = [(start, end, Slot(THING, address=True)) for start, end in find_commands(masked.text)]
     if patterns.OPAQUE_SIGN.search(masked.text):
         edits += _opaque(masked.text)
