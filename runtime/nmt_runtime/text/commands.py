@@ -91,6 +91,8 @@ def find_commands(text: str) -> list[tuple[int, int]]:
     """Their ranges, which may overlap."""
     text = _evened(text)
     found = [match.span() for match in _SQL.finditer(text)] if _SQL_SIGN.search(text) else []
+    if _PROGRAMS.isdisjoint(_WORD.findall(text)) and not (_WORD.match(text) or "$" in text or "./" in text):
+        return found
     position = 0
     while word := _WORD.search(text, position):
         is_candidate = word["name"] in _PROGRAMS or word.start() == 0 or word[0].startswith(("$", "./"))

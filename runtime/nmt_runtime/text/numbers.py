@@ -19,6 +19,7 @@ FIGURE = regex.compile(
 _DIGIT = regex.compile(r"\d")
 _DIGITS = regex.compile(r"\d+")
 _WITH_POINT = regex.compile(r"(?:[1-9]\d{0,2}(?:[,'’٬\s]\d{2,3})*[,'’٬\s]\d{3}|\d*)(?:[.٫]\d+)?")
+_GROUPING = regex.compile(r"[^\d.]")
 _SWAP_MARKS = str.maketrans(".,", ",.")
 _COMPOUND = regex.compile(r"\d\d?\.\d\d|.*\s.*|\d\d?,\d\d?")  # also reads as a time, a date or a list
 _HALF_DAY = regex.compile(
@@ -28,6 +29,7 @@ _HALF_DAY = regex.compile(
 )
 _RANGE = regex.compile(r"\s?(?:[-–~]|\p{L}{1,4}\s)\s?\p{Sc}?")
 _DECADE = regex.compile(r"['’]?s\b|er|년대|\sके दशक")
+_BEFORE_SHORT_YEAR = regex.compile(r"\d{4}[-–/]$|['’]$")
 _NEGATIVE = regex.compile(r"(?<=^|[\s(=:])(?<!\d\s)[-−]\p{Sc}?\d")
 _BELOW_ZERO = regex.compile(
     r"(?<!\w)[-−–]\s?\p{Sc}?\d|minus|moins|menos|below|unter null|영하|마이너스|माइनस|शून्य से", regex.I
@@ -54,7 +56,7 @@ def _value(figure: str, language: str) -> Decimal | None:
     own, other = figure, figure.translate(_SWAP_MARKS)
     for spelling in (other, own) if language in DECIMAL_COMMA else (own, other):
         if _WITH_POINT.fullmatch(spelling):
-            return Decimal(regex.sub(r"[^\d.]", "", spelling.replace("٫", ".")))
+            return Decimal(_GROUPING.sub("", spelling.replace("٫", ".")))
     return None
 
 
@@ -96,9 +98,7 @@ def amounts(text: str, language: str) -> list[Amount]:
 def _short_year(figure: str, match: regex.Match[str]) -> set[Decimal]:
     """The 90s are the 1990s, and 2013-14 ends in 2014."""
     before = match.string[max(match.start() - 5, 0) : match.start()]
-    if len(figure) == 2 and (
-        _DECADE.match(match.string, match.end()) or regex.search(r"\d{4}[-–/]$|['’]$", before)
-    ):
+    if len(figure) == 2 and (_DECADE.match(match.string, match.end()) or _BEFORE_SHORT_YEAR.search(before)):
         return {Decimal("19" + figure), Decimal("20" + figure)}
     if len(figure) == 4 and _DECADE.match(match.string, match.end()):
         return {Decimal(figure[2:])}

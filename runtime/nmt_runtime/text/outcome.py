@@ -20,10 +20,10 @@ class Outcome:
 
     def edited(self, edit: Callable[[str], str]) -> "Outcome":
         alternatives = tuple(Alternative(edit(each.text), each.score) for each in self.alternatives)
-        return replace(self, text=edit(self.text), alternatives=alternatives)
+        return Outcome(edit(self.text), self.score, self.problems, alternatives, self.translated)
 
     def flagged(self, *problems: str) -> "Outcome":
-        return replace(self, problems=tuple(dict.fromkeys(self.problems + problems)))
+        return replace(self, problems=tuple(dict.fromkeys(self.problems + problems))) if problems else self
 
     def followed_by(self, later: "Outcome") -> "Outcome":
         """The outcome of a pivot whose first leg this was."""
