@@ -17,6 +17,11 @@ def problem(direction, source, output):
         ("en-fr", "2.5", "2,5", "25"),
         ("de-en", "1.500", "1,500", "1.5"),
         ("en-de", "at 5 p.m.", "um 17 Uhr", "um 18 Uhr"),
+        ("fr-en", "soixante-dix euros", "seventy euros", "sixty euros"),
+        ("de-en", "dreihundertfünfzig Euro", "three hundred and fifty euros", "three hundred euros"),
+        ("en-fr", "twenty-one tables", "vingt et une tables", "vingt-neuf tables"),
+        ("en-de", "two million people", "zwei Millionen Menschen", "zwei Milliarden Menschen"),
+        ("de-fr", "am 01.12.1985", "le 01/12/1985", "le 01 12 et le 1985"),
         ("en-de", "5 cats", "5 Katzen", "17 Katzen"),
         ("de-en", "um 17:30 Uhr", "at 5:30 pm", "at 5:13 pm"),
         ("en-fr", "at 9:00", "à 9 h", "à 9 h 30"),
@@ -146,3 +151,16 @@ def test_letters_that_were_added_to_a_model_are_not_taken_on_trust(language, sou
 def test_a_name_is_repaired_from_the_source_and_nothing_is_guessed():
     repaired = repair_letters("In S⁇o Paulo ist ⁇xyz", "In Sao Paulo", "de", can_write=lambda letter: False)
     assert repaired == "In Sao Paulo ist ⁇xyz"
+
+
+@pytest.mark.parametrize(
+    ("direction", "source", "honest", "changed"),
+    [
+        ("fr-en", "1/2 litre de lait", "1/2 litre of milk", "1/2 cup of milk"),
+        ("de-fr", "Nimm 2 EL Öl", "Prends 2 cuillères d'huile", "Prends 2 L d'huile"),
+        ("en-ko", "5,000 USD", "5,000불", "5,000 원"),
+        ("en-de", "3 million won", "3 Millionen Won", "3 Millionen Euro"),
+    ],
+)
+def test_a_measure_does_not_become_another(direction, source, honest, changed):
+    assert (problem(direction, source, honest), problem(direction, source, changed)) == (None, "units")

@@ -13,7 +13,6 @@ from scripted_translator import backwards, scripted, translate
         (("en", "de"), "Kind regards,", "Freundliche Grüße,"),
         (("en", "de"), "Yours\xa0Sincerely", "Mit freundlichen Grüßen"),
         (("en", "fr"), "BEST REGARDS", "CORDIALEMENT"),
-        (("en", "fr"), "Regards, Anna K. Miller", "Cordialement, Anna K. Miller"),
         (("en", "fr"), "⟨Regards, ◊⟩", "⟨Cordialement, ◊⟩"),
         (("en", "hi"), "Love,", "प्यार सहित,"),
         (("hi", "en"), "सादर।", "Kind regards."),
@@ -36,6 +35,11 @@ def test_what_only_resembles_a_formula_goes_to_the_model(target, source):
     translator = scripted(backwards, languages=("en", target))
     translate(translator, source)
     assert translator.models[0].rounds
+
+
+def test_what_follows_a_formula_is_translated():
+    translator = scripted(lambda text: {"Deine Oma": "Your grandma"}[text], languages=("de", "en"))
+    assert translate(translator, "Liebe Grüße, Deine Oma") == ("Warm regards, Your grandma", [])
 
 
 def test_a_glossary_outranks_a_formula():

@@ -121,3 +121,35 @@ def test_a_hopeless_sentence_is_costs_at_most_ten_tries():
 def test_a_longer_sentence_must_score_lower_to_be_suspected(source_length, tokens, score, suspected):
     candidate = Candidate("Das Frühstück war reichhaltig.", (5,) * tokens, (score,) * tokens, score, True)
     assert is_suspect(candidate, "a" * source_length) == suspected
+
+
+@pytest.mark.parametrize(
+    ("direction", "source", "written", "meant"),
+    [
+        ("en-de", "at 2:30 p.m.", "um 2:30 Uhr", "um 14:30 Uhr"),
+        ("en-fr", "from 9 am to 5 pm", "de 9 h à 5 h", "de 9 h à 17 h"),
+        ("en-de", "at 3 pm", "um 3 Uhr nachmittags", "um 3 Uhr nachmittags"),
+        ("en-de", "from 2 to 5 pm", "von 2 bis 5 Uhr", "von 2 bis 5 Uhr"),
+        ("en-de", "from 5 am until 5 pm", "von 5 Uhr bis 5 Uhr", "von 5 Uhr bis 5 Uhr"),
+        ("en-de", "at 12 pm", "um 12 Uhr", "um 12 Uhr"),
+        ("de-en", "am 03.04.2026", "on 03,04,2026", "on 03.04.2026"),
+        ("de-fr", "vom 14.02.2026", "du 14:02.2026", "du 14.02.2026"),
+    ],
+)
+def test_a_time_keeps_its_half_of_the_day_and_a_date_its_marks(direction, source, written, meant):
+    assert Checker(source, *direction.split("-"), is_known=lambda word: True).mend(written) == meant
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "plain"),
+    [
+        (
+            "de",
+            "Das kostet dreihundertfünfzig Euro, seit Jahrhunderten.",
+            "Das kostet 350 Euro, seit Jahrhunderten.",
+        ),
+        ("en", "Two thousand and five men, and a twenty-year-old", "2,005 men, and a twenty-year-old"),
+    ],
+)
+def test_a_number_of_several_words_is_shown_as_one_figure(language, text, plain):
+    assert in_plain_figures(text, language) == plain

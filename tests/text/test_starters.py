@@ -1,5 +1,6 @@
 """The whole pipeline on the bundled German and French starter."""
 
+import re
 from functools import cache
 from pathlib import Path
 
@@ -11,8 +12,8 @@ STARTER = Path(__file__).parents[2] / "models" / "starter-de-fr"
 
 
 @cache
-def translator(target):
-    return Translator.load("en", target, model=STARTER)
+def translator(target, source="en"):
+    return Translator.load(source, target, model=STARTER)
 
 
 @pytest.mark.parametrize(
@@ -37,3 +38,21 @@ def test_it_spells_the_letters_that_t5_lacks(target, source, words):
 )
 def test_it_translates_a_heading(target, source, expected):
     assert translator(target).translate(source) == expected
+
+
+@pytest.mark.parametrize(
+    ("direction", "source", "kept"),
+    [
+        ("en-de", "Windows 11", "Windows 11"),
+        ("en-de", "Bishop, Anne", "Bishop, Anne"),
+        ("en-de", "Dear John", "John"),
+        ("de-en", "BIC: COBADEFFXXX", r"BIC: COBADEFFXXX$"),
+        ("de-en", "Unsere BIC lautet DEUTDEDBBER.", r"BIC is DEUTDEDBBER\."),
+        ("de-en", "IBAN: DE89 3704 0044 0532 0130 00", "IBAN: DE89 3704 0044 0532 0130 00"),
+        ("de-en", "Der Preis beträgt 50 Euro zzgl. Versand.", "plus"),
+        ("de-fr", "Die Wohnung kostet ca. 900 Euro inkl. Heizung.", "chauff"),
+        ("fr-en", "Le loyer est de soixante-dix euros.", "70|seventy"),
+    ],
+)
+def test_it_loses_no_name_code_or_amount(direction, source, kept):
+    assert re.search(kept, translator(*reversed(direction.split("-"))).translate(source))

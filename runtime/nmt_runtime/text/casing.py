@@ -18,10 +18,19 @@ _LABEL_LETTER = regex.compile(
     r"(?<=\b(?:Annex|Appendix|Block|Category|Class|Exhibit|Figure|Grade|Group|Hepatitis|Level|Model|Option|Part"
     r"|Phase|Plan|Schedule|Section|Series|Table|Team|Type|Unit|Vitamin|Zone) )A\b|A(?![\w'’]|\s\W?\w)"
 )
-# Common words that, with a capital, are as often a name.
-_ALSO_NAMES = word_set("Faith Hope Joy May Teams Will Word Young")
+# Common words that, with a capital, are often a person's or a product's name.
+_ALSO_NAMES = word_set(
+    """Access Acrobat Adobe Amazon Amber Android Angel Angular Apple Archer Autumn Baker Banks Barber Bell
+    Bird Bishop Bootstrap Brook Brooks Butler Carpenter Chase Chrome Clay Cliff Cook Cross Crystal Daisy Dawn
+    Discord Drew Edge Excel Explorer Express Faith Farmer Fields Fisher Flash Flask Flutter Ford Foster Fox
+    Gap Gene Grace Grant Gray Guy Hall Holly Hope Hunt Hunter Joy Kindle Knight Lamb Lane Lily May Miles Mint
+    Nest Next Node Notion Office Opera Oracle Orange Outlook Pages Penny Pixel Porter Prime Python Rain React
+    Reed Rice Rich River Rivers Rose Ruby Rust Safari Sage Sandy Shell Signal Sketch Sky Slack Snow Spark
+    Spring Square Steam Stripe Summer Surface Swift Switch Teams Threads Unity Vista Walker Ward Waters Wells
+    Will Windows Winter Wolf Woods Word Young Zoom"""
+)
 _NAME_MARGIN = 0.9  # in log-probability; "bill" and "brown" are hardly likelier than "Bill" and "Brown"
-_FIRST_WORD = regex.compile(r"Dear\b|\p{Lu}\p{Ll}{2,}+(?![\w'’-]|\s\p{Lu})")
+_FIRST_WORD = regex.compile(r"Dear\b|\p{Lu}\p{Ll}{2,}+(?![\w'’-]|,?\s\p{Lu})")
 _ENDINGS = ("", "s", "es", "d", "ed", "ing", "ly", "e", "en", "n")
 _SHOUT = regex.compile(r"(?<![\w'’])\p{Lu}[\p{Lu}'’]*+(?:,? \p{Lu}[\p{Lu}'’]*+(?!\w))++")
 _TITLE = regex.compile(

@@ -7,7 +7,7 @@ from itertools import pairwise
 import regex
 
 from nmt_runtime.text.casing import is_capitals
-from nmt_runtime.text.number_repairs import restore_digits
+from nmt_runtime.text.number_repairs import restore_afternoons, restore_digits
 from nmt_runtime.text.numbers import NumberCheck
 from nmt_runtime.text.slots import SLOT
 from nmt_runtime.text.units import units_changed
@@ -76,6 +76,7 @@ class Checker:
     def mend(self, output: str) -> str:
         """Put right the slips in figures that leave no doubt of what was meant."""
         output, wanted = self.numbers.mend(output), self.numbers.amounts
+        output = restore_afternoons(output, self._text, self._target) if wanted else output
         if any(each.figure not in output for each in wanted) and self.numbers.changed(output):
             return self.numbers.mend(restore_digits(output, wanted, self._target))
         return output

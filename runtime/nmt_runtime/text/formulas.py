@@ -6,7 +6,7 @@ t5-small turns "Kind regards" into "Liebe Kolleginnen und Kollegen!", and no che
 import regex
 
 from nmt_runtime.text.casing import capitals, is_capitals
-from nmt_runtime.text.slots import ATOMS
+from nmt_runtime.text.slots import ATOMS, MARKER
 
 # Phrases of one use, of which the first is written. One that has a comma here is a formula only with it.
 _FORMULAS = (
@@ -49,9 +49,10 @@ _FORMULAS = (
     },
     {"en": "OK", "de": "OK", "fr": "OK"},
 )
+# What may follow a formula: its mark, or a comma and the writer's name.
 _ENDINGS = (
-    regex.compile(r"\s?[,:.!।]*\Z"),
-    regex.compile(rf",(?:\s(?:\p{{Lu}}[\p{{L}}.'’-]*|[{ATOMS}])){{1,4}}\Z"),  # the writer's name
+    regex.compile(r"(?P<mark>\s?[,:.!।]*)(?P<name>)\Z"),
+    regex.compile(rf"(?P<mark>,\s)(?P<name>[\p{{Lu}}{ATOMS}]\S*(?:\s[\p{{Lu}}{ATOMS}]\S*){{0,3}})\Z"),
 )
 _LONGEST = 80  # characters
 
@@ -66,13 +67,13 @@ class Formulas:
             for phrase in each[source].split("|")
         }
 
-    def translate(self, sentence: str) -> str | None:
-        """If the sentence is a formula, alone or with the writer's name."""
-        if len(sentence) > _LONGEST:
+    def split(self, sentence: str) -> tuple[str, str] | None:
+        """If the sentence is a formula, its translation and the name that follows it, if any."""
+        if len(sentence) > _LONGEST or MARKER.search(sentence):
             return None
         for end in filter(None, (each.search(sentence) for each in _ENDINGS)):
             phrase = " ".join(sentence[: end.start()].casefold().split())
             if written := self._written.get(phrase) or self._written.get(phrase + end[0]):
-                written += end[0].lstrip().replace("।", ".")
-                return capitals(written, self._target) if is_capitals(sentence) else written
+                written += end["mark"].lstrip().replace("।", ".")
+                return capitals(written, self._target) if is_capitals(sentence) else written, end["name"]
         return None

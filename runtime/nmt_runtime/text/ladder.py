@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import regex
 
+from nmt_runtime.text.abbreviations import spelt_out
 from nmt_runtime.text.alignment import MarkedSentence
 from nmt_runtime.text.attempts import LITERAL_PROBLEMS, Attempt, Presenter
 from nmt_runtime.text.casing import capitalised, capitals, is_capitals
@@ -46,9 +47,10 @@ class Ladder:
                 len(WORD.findall(text)) > 2 or not text.isascii()
             )
             return Outcome(text, problems=("language",) * is_sentence, translated=False)
-        if formula := self._formulas.translate(text):
-            return Outcome(formula)
-        shown = alphabet.fold(text)
+        if formula := self._formulas.split(text):
+            written, name = formula  # it may be "The Sales Team"
+            return joined([Outcome(written), (yield from self.translate(name, hints))])
+        shown = spelt_out(alphabet.fold(text), self._source)
         if shouted := is_capitals(shown):
             shown = capitalised(casing.from_capitals(shown))
             shouted = not is_capitals(shown)  # or else it is an abbreviation
@@ -121,9 +123,13 @@ class Ladder:
             return outcome
         attempt = self._presenter.first(text[0].lower() + text[1:], hints)
         other = yield from self._try(text, [attempt], checker, least_gain(text, on_retry=True), "narrow")
-        others = WORD.findall(other.text.lower())
-        is_sound = other.translated and other.score > _LEAST_SOUND_SCORE and len(others) <= len(words) + 1
-        return other.edited(capitalised) if is_sound and word.lower() not in others else outcome
+        others = WORD.findall(other.text)
+        names = {each for each in WORD.findall(text)[1:] if each[0].isupper() and each in words}
+        is_sound = other.translated and other.score > _LEAST_SOUND_SCORE and other.text[0].isalnum()
+        is_mended = word.lower() not in map(str.lower, others) and names <= set(others)
+        return (
+            other.edited(capitalised) if is_sound and is_mended and len(others) <= len(words) + 1 else outcome
+        )
 
     def _retry(self, failed: Outcome, first: Attempt, hints: Hints, checker: Checker) -> Work[Outcome]:
         text, problem = failed.text, failed.problems[0]

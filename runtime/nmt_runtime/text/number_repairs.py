@@ -2,17 +2,24 @@
 
 import unicodedata
 from collections import Counter
-from functools import cache
 
 import regex
 
-from nmt_runtime.text.number_words import lexicon, scale_at
+from nmt_runtime.text.number_words import cardinal_phrases, scale_at
 from nmt_runtime.text.numbers import Amount, amounts, localise
 from nmt_runtime.text.writing import ATTACHING
 
 _FEWEST_DIGITS = 3  # with fewer, two figures that differ in one digit may be unrelated
 _SMALLEST_FIGURE = 11  # models know the words below it
 _REGIONAL_SCALES = (10**5, 10**7)  # lakh and crore
+# Not the end of "2 to 5 pm", whose start would be left behind.
+_AFTERNOON = regex.compile(
+    r"(?i)(?<![\d.,:]|\d\s?(?:[-–]|to|and|or)\s?)0?([1-9]|1[01])(?:[.:]\d\d)?\s?p\.?\s?m\b"
+)
+_PARTS_OF_DAY = {
+    "de": regex.compile(r"(?i)mittag|abend|nacht|(?<!\p{L})p\.?\s?m\b"),
+    "fr": regex.compile(r"(?i)midi|soir|nuit|(?<!\p{L})p\.?\s?m\b"),
+}
 
 
 def restore_digits(output: str, wanted: list[Amount], target: str) -> str:
@@ -56,13 +63,22 @@ def in_plain_figures(text: str, language: str) -> str:
             if not others:
                 figure = localise(f"{value:,.0f}", "en", language)
                 text = text[: amount.start] + figure + text[end:]
-    values = lexicon(language).cardinals
-    return str(_number_word(language).sub(lambda word: str(values[word[0].lower().replace("-", " ")]), text))
+    # Lowering a Turkish capital would move the phrases' places.
+    phrases = list(cardinal_phrases(text, language)) if len(text.lower()) == len(text) else []
+    for start, end, value in reversed(phrases):
+        if value >= _SMALLEST_FIGURE and "-" not in (text[start - 1 : start], text[end : end + 1]):
+            text = text[:start] + localise(f"{value:,.0f}", "en", language) + text[end:]
+    return text
 
 
-@cache
-def _number_word(language: str) -> regex.Pattern[str]:
-    words = [word for word, value in lexicon(language).cardinals.items() if value >= _SMALLEST_FIGURE]
-    forms = {form for word in words for form in (word, word.replace(" ", "-"))}
-    forms |= {form.capitalize() for form in forms}
-    return regex.compile(r"(?<![\w-])\L<forms>(?![\w-])", forms=forms or {"\0"})
+def restore_afternoons(output: str, source: str, target: str) -> str:
+    """Write "2:30 p.m." as 14:30 where the model wrote 2:30, and no word for the time of day."""
+    if target not in _PARTS_OF_DAY or not (times := _AFTERNOON.findall(source)):
+        return output
+    for hour in () if _PARTS_OF_DAY[target].search(output) else times:
+        alone = rf"(?<![\d.,:])0?{hour}(?!\d)"
+        if len(regex.findall(alone, source)) == len(regex.findall(alone, output)) == 1:
+            output = regex.sub(
+                rf"{alone}(?=[.:]\d\d(?!\d)|\s?(?:Uhr|h\b|h\d|heure))", str(int(hour) + 12), output
+            )
+    return output

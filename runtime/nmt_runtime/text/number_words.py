@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import regex
 
-from nmt_runtime.text.writing import UNSPACED
+from nmt_runtime.text.writing import UNSPACED, WORD
 
 # For each language, what follows a figure to multiply it, by the power of ten. Longer words come first.
 _SCALES = {
@@ -60,6 +60,7 @@ _KOREAN_COUNTER = regex.compile("[개명번시살마월년일분초주달층원�
 _WORD_START = regex.compile(r"(?<![\w'’])\p{L}|(?<=['’])\p{L}{2}|\p{Han}")
 _LETTER = regex.compile(r"[\p{L}\p{M}]")
 _JOINT = regex.compile(r"\s?(?:(?:and|und|et|de)\s?)?")
+_GERMAN_SCALE = regex.compile("hundert|tausend")  # joined to the words round it
 _ROMAN = regex.compile(r"\b(X{0,3})(IX|IV|V?I{0,3})(?<=[IVX])(?:e|ème|er)?\b")
 _ROMAN_UNITS = ("", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX")
 
@@ -72,6 +73,12 @@ class Lexicon(NamedTuple):
 
 def knows_scales(language: str) -> bool:
     return language in _SCALES
+
+
+def names_a_month(text: str, language: str) -> bool:
+    """True too where the language's months are not known."""
+    stems = tuple(month[:3] for month in _MONTHS.get(language, ()))
+    return not stems or any(word.startswith(stems) for word in WORD.findall(text.lower()))
 
 
 @cache
@@ -128,6 +135,18 @@ def spelled_numbers(text: str, language: str) -> Iterator[frozenset[Decimal]]:
         if readings and _ends_well(text, start.start(), end, language):
             half_before = language == "de" and text.endswith("halb ", 0, start.start())  # "halb drei" is 2:30
             yield frozenset(each - half_before for each in readings)
+
+
+def cardinal_phrases(text: str, language: str) -> Iterator[tuple[int, int, Decimal]]:
+    """The start, end and value of each whole number of two or more, as in "three hundred and fifty"."""
+    plain, cardinals, end = text.lower().replace("-", " "), lexicon(language).cardinals, 0
+    if cardinals.keys().isdisjoint(WORD.findall(plain)) and not _GERMAN_SCALE.search(plain):
+        return
+    for word in WORD.finditer(plain):
+        if word.start() >= end and (word[0] in cardinals or _GERMAN_SCALE.search(word[0])):
+            readings, end = _phrase_at(plain, word.start(), language)
+            if readings and not _LETTER.match(plain, end):
+                yield word.start(), end, max(readings)
 
 
 def _phrase_at(text: str, position: int, language: str) -> tuple[set[Decimal], int]:

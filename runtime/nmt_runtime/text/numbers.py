@@ -8,8 +8,15 @@ from functools import cached_property
 
 import regex
 
-from nmt_runtime.text.number_words import knows_scales, lexicon, multiply, scale_at, spelled_numbers
-from nmt_runtime.text.writing import ATTACHING, DECIMAL_COMMA, WORD
+from nmt_runtime.text.number_words import (
+    cardinal_phrases,
+    knows_scales,
+    multiply,
+    names_a_month,
+    scale_at,
+    spelled_numbers,
+)
+from nmt_runtime.text.writing import ATTACHING, DECIMAL_COMMA
 
 Readings = frozenset[Decimal | str]
 
@@ -30,6 +37,8 @@ _HALF_DAY = regex.compile(
 _RANGE = regex.compile(r"\s?(?:[-–~]|\p{L}{1,4}\s)\s?\p{Sc}?")
 _DECADE = regex.compile(r"['’]?s\b|er|년대|\sके दशक")
 _BEFORE_SHORT_YEAR = regex.compile(r"\d{4}[-–/]$|['’]$")
+_DATE = regex.compile(r"\d\d?\.\d\d?\.(?:\d\d){1,2}")
+_DATE_IN_FIGURES = regex.compile(r"\d+([./-]) ?\d+\1 ?\d+")
 _NEGATIVE = regex.compile(r"(?<=^|[\s(=:])(?<!\d\s)[-−]\p{Sc}?\d")
 _BELOW_ZERO = regex.compile(
     r"(?<!\w)[-−–]\s?\p{Sc}?\d|minus|moins|menos|below|unter null|영하|마이너스|माइनस|शून्य से", regex.I
@@ -180,6 +189,8 @@ class NumberCheck:
         return output
 
     def _mended(self, ours: Amount, theirs: Amount, output: str) -> str | None:
+        if _DATE.fullmatch(ours.figure):
+            return ours.figure
         if ours.figure.isdigit() or _value(ours.figure, self._source) is None:
             return None
         if ours in self._labels:
@@ -214,7 +225,11 @@ class NumberCheck:
             lost, added = self._unexplained(lost, added, found, output)
         if lost or added or (self._negatives and self._negatives > len(_BELOW_ZERO.findall(output))):
             return True
-        return self._words_changed(output)
+        return self._words_changed(output) or self._date_fell_apart(output)
+
+    def _date_fell_apart(self, output: str) -> bool:
+        has_date = any(_DATE.fullmatch(amount.figure) for amount in self.amounts)
+        return has_date and not (_DATE_IN_FIGURES.search(output) or names_a_month(output, self._target))
 
     def _unexplained(
         self, lost: list[Readings], added: list[Readings], found: list[Amount], output: str
@@ -239,7 +254,8 @@ class NumberCheck:
         if not theirs or ours == theirs:
             return False
         return bool(
-            ours - _all_values(output, self._target) and theirs - _all_values(self._text, self._source)
+            ours - _all_values(output, self._target)
+            and theirs - _all_values(self._text, self._source, whole=True)
         )
 
 
@@ -251,10 +267,11 @@ def _significant(found: list[Amount]) -> Iterator[Readings]:
 
 
 def _cardinals(text: str, language: str) -> set[Decimal]:
-    words = lexicon(language).cardinals
-    return {Decimal(words[word]) for word in words.keys() & WORD.findall(text.lower())}
+    return {value for *_, value in cardinal_phrases(text, language)}
 
 
-def _all_values(text: str, language: str) -> set[Decimal | str]:
+def _all_values(text: str, language: str, *, whole: bool = False) -> set[Decimal | str]:
+    """Unless `whole`, "three hundred and fifty" is also 3 and 300."""
     figures = (amount.readings.union(*amount.pieces) for amount in amounts(text, language))
-    return set[Decimal | str]().union(*figures, *spelled_numbers(text, language), _cardinals(text, language))
+    spelled = ({max(each)} if whole else each for each in spelled_numbers(text, language))
+    return set[Decimal | str]().union(*figures, *spelled, _cardinals(text, language))

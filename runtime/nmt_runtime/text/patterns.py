@@ -88,6 +88,8 @@ IDENTIFIER = regex.compile(
       | {_NAME} (?: (?:::|->){_NAME} )+ | {_NAME} = (?: [\w./:-]*\w | (?=[{ATOMS}]) )
       | {_DATE_PATTERN}
       | (?<!['’-]) [a-z] \ ?[=<>≤≥≠≈]\ ? (?: [a-z](?!['’]) | -?\d++(?:\.\d\d?)?+(?![.,]?\d|\ ?%) )
+      | IBAN | BIC | ISBN
+      | (?=[A-Z]{{6}})(?<=(?:BIC|SWIFT)\b.{{1,24}}) [A-Z]{{6}}[A-Z0-9]{{2}}(?:[A-Z0-9]{{3}})?
       | (?:Ctrl|Alt|Shift|Cmd|Strg) (?: [+-][A-Za-z0-9]++ )+ | [A-Z](?:\+\+|\#)
       | \p{{AHex}}{{8}} (?: -\p{{AHex}}{{4}} ){{3}} -\p{{AHex}}{{12}}
       | (?<!-) (?=[A-Za-z0-9_.-]{{0,60}}?[A-Za-z_]{{3}}) [A-Za-z0-9_][A-Za-z0-9_-]*+
@@ -105,7 +107,7 @@ IDENTIFIER = regex.compile(
     regex.VERBOSE,
 )
 IDENTIFIER_SIGN = regex.compile(
-    r"[\d_=+#<>≤≥≠≈]|\.[A-Za-z]|[a-z][A-Z]|\w\(|::|->|[lt]-[A-Z]|yy|YY|MM|:mm|:ss"
+    r"[\d_=+#<>≤≥≠≈]|\.[A-Za-z]|[a-z][A-Z]|\w\(|::|->|[lt]-[A-Z]|yy|YY|MM|:mm|:ss|BAN|BIC|SBN|SWIFT"
 )
 
 _PICTURE = r"(?![°©®™℠№℃℉])(?=[\p{So}\p{Extended_Pictographic}\p{Regional_Indicator}]|[\d#*]\uFE0F?\u20E3)\X"

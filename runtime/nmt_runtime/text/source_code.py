@@ -1,4 +1,4 @@
-"""Finds the lines of a program, or of its stack trace, that are pasted with no markup round them.
+"""Finds the lines of a program, or of its log or stack trace, that are pasted with no markup round them.
 
 Some lines can only be code. Others, such as `pass` or `host: localhost`, count as code beside one of those.
 """
@@ -26,16 +26,20 @@ _SENTENCE_END = re.compile(r"[\w)\"'”][.!?।。][\"'”)]?\s*\Z")
 
 _NAME = r"[A-Za-z_$][\w$]*+"
 _CALL = r"(?<=[A-Za-z_>])\((?!(?:e?[sn]|e|in|innen)\))"  # but not "item(s)"
-_SIGN = rf"(?:{_CALL}|[a-z]_[a-z]|[a-z]{{2}}\.[a-z]{{2}}|\w\[|[=!<>]=|\s[-+*|&]?=\s|\+\+|::|->|&&|\s[+<>]\s)"
-_ORDER = rf"(?!(?:{'|'.join(sorted(_KEYWORDS))})\b)[A-Za-z][a-z]*+\ [\w\"<](?!.*\ =\ )"  # "edit notes.txt;"
+_SYNTAX = rf"(?:{_CALL}|[a-z]_[a-z]|\w\[|[=!<>]=|\s[-+*|&]?=\s|[a-z]\+\+|::|\w->\w|&&)"
+_SIGN = rf"(?:{_SYNTAX}|[a-z]{{2}}\.[a-z]{{2}}|\s[+<>]\s)"  # prose has some of these too
+_PLAIN = rf"\b(?!(?:{'|'.join(sorted(_KEYWORDS))})\b)"
+_TWO_OPERANDS = rf".*?{_PLAIN}\w++\ (?:{_PLAIN}\w|\()"  # with no operator between them
+# As in "edit notes_2;" or "Saturday = closed;", but not "String name = other;".
+_LIST_ITEM = rf"{_PLAIN}[A-Za-z][a-z]*+,?\ [\w\"<](?!.*\ =\ )|[A-Z][a-z]++(?::\ |\ =)"
 _LITERAL = r'-?\d[\d.]*+|""|[Tt]rue|[Ff]alse|None|null|[\[{].*'
 _MODULES = "os|sys|re|io|json|math|numpy|torch"  # "import duties" is prose
 _ONLY_CODE = re.compile(
     rf"""(?![-*+]\ |\d+[.)]\ ) (?:
     .*[\s)]\{{ | .*\{{.*;\s?\}}[);]* | try:
-  | (?=.*?{_SIGN}) (?!{_ORDER}) [\w$}}*].*;
+  | (?=.*?{_SYNTAX}) (?!{_LIST_ITEM}) [\w$}}*].*;
   | (?:async\ )?def\ {_NAME}\(.* | class\ [A-Z_]\w*+(?:\(.*\))?:
-  | (?:if|elif|while|for|with|except)\ (?=.*?{_SIGN}|\w+Error).*:
+  | (?:if|elif|while|for\ .*\ in|with|except)\ (?!{_TWO_OPERANDS})(?=.*?{_SIGN}|\w+Error).*:
   | (?:if|for|while|switch)\ \((?=.*?{_SIGN}).*\)
   | return\ (?=\w*?{_SIGN}|_|"").*
   | from\ [a-z_.][\w.]*+\ import\ (?:[(*]|\w++(?:\ as\ \w++)?(?:,\ \w++)*+)
@@ -54,6 +58,10 @@ _TRACE = re.compile(
     r"""Traceback\ \(most\ recent\ call\ last\): | File\ "[^"]++",\ line\ \d++(?:,\ in\ \S++)?
       | at\ (?:[\w$.<>/]++\ ?\(\S*:\d++\)|\S+:\d++:\d++) | Exception\ in\ thread\ ".*""",
     re.VERBOSE,
+)
+_LEVEL = "(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL|CRITICAL)"
+_LOG = re.compile(
+    rf"\s*+(?:\[?(?:[\d/-]{{8,10}}[ T])?\d\d:\d\d:\d\d.{{1,60}}?\b{_LEVEL}\b|{_LEVEL}:[\w.]++:\S)"
 )
 _ERROR = re.compile(r"[\w.]+(?:Error|Exception)(?::.*)?")
 _PUNCTUATED = re.compile(r"[=(){}\[\];<>_]|\w[.:]\w|\A(?:[a-z][\w-]*+:|[@.]\w|\"\"|\W*+\Z)|\A\w++,\Z")
@@ -87,6 +95,8 @@ def code_lines(lines: Sequence[str]) -> list[bool]:
 
 
 def _is_only_code(line: str) -> bool:
+    if _LOG.match(line):
+        return True
     if len(line) > _LONGEST_LINE or (_SENTENCE_END.search(line[-9:]) and not _TRAILING_COMMENT.search(line)):
         return False
     if _TRACE.fullmatch(line.strip()) or _INDENTED_STATEMENT.fullmatch(line):

@@ -28,7 +28,9 @@ _MEASURES = {
     "centimetre": r"cm\b|[cz]entim[eè]t|सेंटीमीटर|सेमी|센티",
     "kilogram": r"kg\b|kilo(?:s|gramm?e?s?)?\b|किलो(?!मी)|킬로그램",
     "gallon": r"gallon|गैलन|갤런",
-    "litre": r"lit(?:re|er)[sn]?\b|लीटर|리터",
+    "litre": r"lit(?:re|er)[sn]?\b|l(?<=\d\sl)(?![\w'’])|लीटर|리터",
+    "cup": r"(?:cups?|tassen?|tasses)\b",
+    "spoon": r"(?:table|tea)spoon|tb?sp\b|(?:ess|eß|tee)löffel|[et]l(?<=\d\s[et]l)\b|cuill[eè]r",
     "acre": r"acres?\b|एकड़|에이커",
     "hectare": r"he[ck]tar|हेक्टेयर|헥타르",
 }
