@@ -158,6 +158,12 @@ def test_a_name_is_repaired_from_the_source_and_nothing_is_guessed():
     [
         ("fr-en", "1/2 litre de lait", "1/2 litre of milk", "1/2 cup of milk"),
         ("de-fr", "Nimm 2 EL Öl", "Prends 2 cuillères d'huile", "Prends 2 L d'huile"),
+        ("fr-en", "Prenez 20 mg", "Take 20 milligrams", "Take 20 g"),
+        ("en-de", "Take 20 g", "Nimm 20 Gramm", "Nimm 20 Milligramm"),
+        ("en-de", "after 79ms", "nach 79 ms", "nach 79 m"),
+        ("en-de", "79 µm wide", "79 μm breit", "79 Sekunden breit"),
+        ("en-fr", "20 MB free", "20 Mo libres", "20 mB libres"),
+        ("de-en", "20 kg schwer", "20 kilos heavy", "20 oz heavy"),
         ("en-ko", "5,000 USD", "5,000불", "5,000 원"),
         ("en-de", "3 million won", "3 Millionen Won", "3 Millionen Euro"),
     ],

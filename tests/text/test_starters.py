@@ -51,6 +51,9 @@ def test_it_translates_a_heading(target, source, expected):
         ("de-en", "IBAN: DE89 3704 0044 0532 0130 00", "IBAN: DE89 3704 0044 0532 0130 00"),
         ("de-en", "Der Preis beträgt 50 Euro zzgl. Versand.", "plus"),
         ("de-fr", "Die Wohnung kostet ca. 900 Euro inkl. Heizung.", "chauff"),
+        ("fr-en", "Ajoutez 20 mg de crème.", "20 mg"),
+        ("en-de", "The value is 79 ms.", "79 ms"),
+        ("en-de", "98 ℃, 79 µm, 62 ㎡", "79 µm"),
         ("fr-en", "Le loyer est de soixante-dix euros.", "70|seventy"),
     ],
 )

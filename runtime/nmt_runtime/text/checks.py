@@ -10,6 +10,7 @@ from nmt_runtime.text.casing import is_capitals
 from nmt_runtime.text.number_repairs import restore_afternoons, restore_digits
 from nmt_runtime.text.numbers import NumberCheck
 from nmt_runtime.text.slots import SLOT
+from nmt_runtime.text.unit_symbols import symbol_lost
 from nmt_runtime.text.units import units_changed
 from nmt_runtime.text.writing import ATTACHING, WITH_STOPS, WORD, own_letter, spoken_length
 from nmt_runtime.vocabulary import UNKNOWN_MARK
@@ -94,7 +95,7 @@ class Checker:
             "protected": lambda: sorted(SLOT.findall(output)) != sorted(SLOT.findall(text)),
             "unknown": lambda: UNKNOWN_MARK in output,
             "numbers": lambda: self.numbers.changed(output),
-            "units": lambda: units_changed(text, output, has_figures=bool(self.numbers.amounts)),
+            "units": lambda: self._units_changed(output),
             "symbols": lambda: sorted(SYMBOL.findall(output)) != sorted(SYMBOL.findall(text)),
             "short": lambda: length < _SHORTEST * (self._length - slack),
             "long": lambda: length > _LONGEST * (self._length + slack),
@@ -105,6 +106,12 @@ class Checker:
         """Whether a clause may be missing, though the output is long enough to pass."""
         return (
             self._length > _FEWEST_FOR_CLAUSES and spoken_length(output, self._target) < _SCANT * self._length
+        )
+
+    def _units_changed(self, output: str) -> bool:
+        has_figures = bool(self.numbers.amounts)
+        return units_changed(self._text, output, has_figures=has_figures) or (
+            has_figures and symbol_lost(self._text, output, self._target)
         )
 
     def _lost_its_words(self, output: str) -> bool:

@@ -49,7 +49,11 @@ class Alphabet:
         """Of the letters that were `added` to a model, it is trusted to read only its language's own."""
         self._source, self._target, self._direction = source, target, direction
         self._added = frozenset(added)
-        self._unlearnt = foreign_letters(self._added, direction.source)
+        foreign = foreign_letters(self._added, direction.source)
+        self._unread_ids = {
+            source.unknown_id,
+            *(source.ids[letter] for letter in foreign & source.ids.keys()),
+        }
         self._plain = frozenset(filter(self.can_read, string.printable))
         self._folds = {ord(fancy): plain for fancy, plain in _PLAINER.items() if not self.can_read(fancy)}
 
@@ -68,7 +72,7 @@ class Alphabet:
 
     def can_read(self, text: str) -> bool:
         ids = self._source.encode(text)
-        if self._source.unknown_id in ids or _FLATTENS.search(text) or not self._unlearnt.isdisjoint(text):
+        if not self._unread_ids.isdisjoint(ids) or _FLATTENS.search(text):
             return False
         # A model that falls back on bytes has learnt its own script's rare letters so, but not other signs.
         spelt = bytes(byte for byte in map(self._source.byte_of, ids) if byte is not None)

@@ -1,0 +1,48 @@
+"""Whether a translation keeps the unit symbol after a figure. A model may turn 20 mg into 20 g."""
+
+import regex
+
+_PREFIXES = {
+    "n": "nano", "µ": "mi[ck]ro", "m": "milli", "c": "[cz]enti", "d": "d[eé][cz]i", "h": "he[ck]to", "": "",
+    "k": "kilo", "M": "m[eé]ga", "G": "giga", "T": "t[eé]ra",
+}  # fmt: skip
+# Each unit's symbols, the prefixes that they take, and its name in English, German or French.
+_UNITS = (
+    ("g", "µ m  k", "gramm?"),
+    ("m", "n µ m c k", "m[eè]t"),  # "5m" alone may be millions
+    ("l L", "µ m c d h", "lit"),
+    ("s", "n µ m", "se[ck]"),
+    ("W Wh", " k M G T", "watt"),
+    ("V", "m  k", "volt"),
+    ("A Ah", "m", "amp"),
+    ("Hz", " k M G", "hertz"),
+    ("Pa", "h k M", "pascal"),
+    ("J", "k M", "joule"),
+    ("cal", "k", "[ck]alori"),
+    ("bps bit/s", "k M G", "bit"),
+    ("B o", "k M G T", "(?:byte|octet)"),
+)
+# What else may stand for a symbol: any spelling of it, or its name.
+_FORMS = {
+    prefix + symbol: rf"(?:{'|'.join(prefix + each for each in symbols.split())})(?!\p{{Ll}})"
+    rf"|(?i:{_PREFIXES[prefix]}-?{name})"
+    for symbols, prefixes, name in _UNITS
+    for prefix in prefixes.split(" ")
+    for symbol in symbols.split()
+}
+_FORMS["kg"] += r"|[Kk]ilos?\b"
+_FORMS["rpm"] = "rpm|U/min|tr/min|Umdrehung|tours|revolutions"
+_FORMS["IU"] = r"IU|UI|I\.? ?E\b|Einheit|unit"
+del _FORMS["To"]  # as in "From 5 To 10"
+_NAMED_IN = ("en", "de", "fr")
+UNIT_SYMBOL = rf"\s?(?P<unit>{'|'.join(_FORMS)})(?![\w'’]|\.\w)".replace("µ", "[µμ]")
+_AFTER_FIGURE = regex.compile(rf"\d{UNIT_SYMBOL}")
+
+
+def symbol_lost(source: str, output: str, target: str) -> bool:
+    symbols = (
+        {each.replace("μ", "µ") for each in _AFTER_FIGURE.findall(source)} if target in _NAMED_IN else ()
+    )
+    return not all(
+        regex.search(rf"(?<!\p{{L}})(?:{_FORMS[each]})", output.replace("μ", "µ")) for each in symbols
+    )
