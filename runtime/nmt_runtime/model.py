@@ -61,6 +61,7 @@ class _Task:
     def __init__(self, request: Request, source: list[int]) -> None:
         self.request, self.source = request, source
         self.tokens, self.lanes, self.kind = len(source), request.search.beam_size, request.kind
+        self.is_narrow = request.narrow and self.lanes > 1
 
 
 def _open_lone_network(folder: Path, manifest: Manifest) -> Network:

@@ -12,6 +12,7 @@ class Task(NamedTuple):
     tokens: int
     lanes: int = 4
     retries: int = 0
+    is_narrow: bool = False
 
     @property
     def kind(self):
@@ -27,10 +28,11 @@ def batches_of(tasks, workers):
 @given(st.lists(st.integers(1, 512), max_size=400), st.integers(1, 64), st.integers(1, 8))
 def test_batches_hold_each_sentence_once_longest_first_and_within_the_limits(lengths, lanes, workers):
     batches = batches_of([Task(length, lanes) for length in lengths], workers)
-    assert [task.tokens for batch in batches for task in batch] == sorted(lengths, reverse=True)
+    order, longest_first = [task.tokens for batch in batches for task in batch], sorted(lengths, reverse=True)
+    assert order in (longest_first, longest_first[-128:] + longest_first[:-128])
     for batch in batches:
         assert 0 < len(batch) * lanes <= MAX_BATCH_ROWS
-        assert len(batch) <= batch_size(batch[0].tokens, batch[-1].tokens, lanes)
+        assert len(batch) <= batch_size(max(batch).tokens, min(batch).tokens, lanes)
 
 
 def test_a_small_job_is_shared_between_the_workers():
@@ -53,13 +55,14 @@ def finished_in_turn(backlog):
     return [backlog.finish(batch) or batch for batch in iter(backlog.take, [])]
 
 
-def test_a_long_job_holds_overlong_retries_until_near_its_end_and_does_not_end_on_its_shortest():
+def test_a_long_job_holds_overlong_retries_until_near_its_end_and_begins_with_its_shortest():
     backlog, misfits = Backlog(1), {Task(90), Task(60), Task(20, lanes=1)}
     backlog.add([Task(30)] * 1000 + [Task(5)] * 20)
     backlog.add([Task(9), Task(32)])
     backlog.add(misfits)
     batches = finished_in_turn(backlog)
     assert set(batches[0]) == {Task(9), Task(30), Task(32)}
+    assert all(Task(5) not in batch for batch in batches[3:])
     (place,) = [number for number, batch in enumerate(batches) if Task(90) in batch]
     assert Task(60) in batches[place] and 10 < place < len(batches) - 2
     assert [set(batch) for batch in batches[-2:]] == [{Task(30)}, {Task(20, lanes=1)}]
@@ -71,6 +74,14 @@ def test_one_long_retry_costs_its_batch_less_room_than_a_batch_of_long_sentences
     backlog.add([Task(30)] * 200)
     backlog.add([Task(90)])
     assert batch_size(90, 90, 4) < len(backlog.take()) < batch_size(30, 30, 4)
+
+
+@pytest.mark.parametrize(("retries", "more"), [(0, 0), (2, 2), (30, 6)])
+def test_a_few_narrow_retries_take_no_room_from_first_tries(retries, more):
+    backlog = Backlog(1)
+    backlog.add([Task(30)] * 200)
+    backlog.add([Task(30, is_narrow=True)] * retries)
+    assert len(backlog.take()) == batch_size(30, 30, 4) + more
 
 
 TASKS = st.builds(Task, st.integers(1, 300), st.sampled_from([1, 4]), st.integers(0, 3))

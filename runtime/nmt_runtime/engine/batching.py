@@ -16,6 +16,7 @@ MAX_BATCH_TOKENS = 4000  # for greedy search
 MAX_BATCH_ROWS = 256
 _LAST_TOKENS = 2 * MAX_BATCH_TOKENS  # of each worker, in which a long job's loose ends are tied up
 _SHORTEST_TASKS = 128
+_NARROW_SHARE = 0.1  # so many more may ride in a full batch, if they use only one of their lanes
 
 
 class Batchable(Protocol):
@@ -24,6 +25,9 @@ class Batchable(Protocol):
 
     @property
     def lanes(self) -> int: ...
+
+    @property
+    def is_narrow(self) -> bool: ...
 
     @property
     def kind(self) -> Hashable:
@@ -65,18 +69,24 @@ class Backlog(Generic[Task]):
             for task in tasks:
                 (self._misfits if self._end_is_far and not self._fits(task) else fitting).append(task)
             self._put_first(fitting)
-            self._end_is_far |= was_empty and self._unfinished_tokens > self._workers * _LAST_TOKENS
+            if was_empty and self._unfinished_tokens > self._workers * _LAST_TOKENS:
+                self._end_is_far = True
+                # The shortest lead to the longest chains of retries, which can then ride in later batches.
+                for waiting in self._waiting.values():
+                    waiting.rotate(min(_SHORTEST_TASKS, len(waiting)))
 
     def take(self) -> list[Task]:
         """The next batch, which is empty if nothing is waiting."""
         with self._lock:
             waiting, batch = next(filter(None, self._waiting.values()), None), list[Task]()
-            longest = tokens = 0
+            longest = tokens = narrow = 0
             share = self._unfinished_tokens / self._workers  # a small job still gives each worker something
             while waiting and tokens < share:
                 longest, tokens = max(longest, waiting[0].tokens), tokens + waiting[0].tokens
-                if len(batch) >= batch_size(longest, -(-tokens // (len(batch) + 1)), waiting[0].lanes):
+                size = batch_size(longest, -(-tokens // (len(batch) + 1)), waiting[0].lanes)
+                if len(batch) >= size + min(narrow, int(size * _NARROW_SHARE)):
                     break
+                narrow += waiting[0].is_narrow
                 batch.append(waiting.popleft())
             return batch
 
@@ -85,9 +95,6 @@ class Backlog(Generic[Task]):
             self._unfinished_tokens -= sum(task.tokens for task in batch)
             if self._end_is_far and self._unfinished_tokens <= self._workers * _LAST_TOKENS:
                 self._end_is_far = False
-                # The shortest lead to most retries, which would keep one worker busy after all the others.
-                for waiting in self._waiting.values():
-                    waiting.rotate(min(_SHORTEST_TASKS, len(waiting)))
                 self._put_first(self._misfits)
 
     def _fits(self, task: Task) -> bool:
