@@ -141,10 +141,11 @@ def test_letters_that_a_model_cannot_write_are_repaired(language, words):
         ("en", "Nach Öland", "To ιland", "To Öland"),
         ("en", "Das Ö ist rund", "The Ö is round", "The Ö is round"),
         ("el", "", "ινα", "ινα"),
+        ("de", "", "Wir öffnen kleine, ähnliche Kisten.", "Wir öffnen kleine, ähnliche Kisten."),
     ],
 )
 def test_letters_that_were_added_to_a_model_are_not_taken_on_trust(language, source, written, meant):
-    added = frozenset("ÄÖœëïιν‽≥őėī")
+    added = frozenset("ÄÖœëïιν‽≥őėīäökK.")
     assert repair_letters(written, source, language, added.isdisjoint, added) == meant
 
 

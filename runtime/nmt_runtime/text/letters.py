@@ -1,5 +1,6 @@
 """Repairs letters that a model cannot write, such as T5's "Ä" and "œ", from the rest of the word."""
 
+import string
 from collections.abc import Callable, Set
 from functools import cache
 
@@ -7,6 +8,7 @@ import regex
 
 from nmt_runtime.vocabulary import UNKNOWN_MARK
 
+_EVERYDAY = string.ascii_lowercase + string.digits + ".,;:!?'\"()-"
 _OWN_LETTERS = {"en": "", "de": "äöüß", "fr": "àâæçéèêëîïôœùûüÿ", "ro": "ăâîșțşţ"}
 # For each letter, the words in which it takes the place of "_". "<" and ">" are the ends of a word.
 _WORDS = {
@@ -50,7 +52,9 @@ def _rules(language: str) -> list[tuple[str, regex.Pattern[str]]]:
 def foreign_letters(letters: Set[str], language: str) -> frozenset[str]:
     """Those that the language is known not to be written with."""
     own = _OWN_LETTERS.get(language)
-    return frozenset(() if own is None else (letter for letter in letters if letter.lower() not in own))
+    return frozenset(
+        () if own is None else (letter for letter in letters if letter.lower() not in own + _EVERYDAY)
+    )
 
 
 def repair_letters(
@@ -58,16 +62,19 @@ def repair_letters(
 ) -> str:
     """Fill in the unknown pieces that a known word, or a word of the source, explains. Others stay.
 
-    A model mixes up the letters that were `added` to it, so each counts as an unknown piece. Where nothing
-    explains one, it stands if it belongs to the language or the source.
+    A model mixes up the rare letters that were `added` to it, so each counts as an unknown piece. Where
+    nothing explains one, it stands if it belongs to the language or the source.
     """
     if UNKNOWN_MARK not in output and added.isdisjoint(output):
         return output
-    repaired = "".join(UNKNOWN_MARK if letter in added else letter for letter in output)
+    used = added & set(output)
+    foreign = foreign_letters(used, language)
+    rare = foreign | (used & _WORDS.get(language, {}).keys())
+    repaired = "".join(UNKNOWN_MARK if letter in rare else letter for letter in output)
     for letter, words in _rules(language):
         if not can_write(letter):
             repaired = words.sub(lambda match, letter=letter: letter + match[0][1:], repaired)
-    strays = foreign_letters(added & set(output) - set(source), language)
+    strays = foreign - set(source)
     repaired = "".join(
         written if found == UNKNOWN_MARK and written not in strays else found
         for written, found in zip(output, repaired, strict=True)
