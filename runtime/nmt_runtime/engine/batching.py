@@ -52,7 +52,10 @@ def batch_size(longest: int, usual: int, lanes: int) -> int:
 
 
 class Backlog(Generic[Task]):
-    """Hands out the longest tasks first, so that the workers run out of work together."""
+    """Hands out tasks from the longest down, so that the workers run out of work together.
+
+    A long job does its very shortest before those.
+    """
 
     def __init__(self, workers: int) -> None:
         self._workers = workers

@@ -118,7 +118,9 @@ class Ladder:
         Some words are the same in both languages, so the first translation stands unless the second is sound.
         """
         words = WORD.findall(outcome.text)
-        word = text.startswith(tuple(words)) and self._presenter.source_casing.common_first_word(text)
+        if not text.startswith(tuple(words)):  # spares most sentences the vocabulary's look-ups
+            return outcome
+        word = self._presenter.source_casing.common_first_word(text)
         if not word or word not in words:
             return outcome
         attempt = self._presenter.first(text[0].lower() + text[1:], hints)

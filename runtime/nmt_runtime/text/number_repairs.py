@@ -73,9 +73,10 @@ def in_plain_figures(text: str, language: str) -> str:
 
 def restore_afternoons(output: str, source: str, target: str) -> str:
     """Write "2:30 p.m." as 14:30 where the model wrote 2:30, and no word for the time of day."""
-    if target not in _PARTS_OF_DAY or not (times := _AFTERNOON.findall(source)):
+    hours = _AFTERNOON.findall(source) if target in _PARTS_OF_DAY else []
+    if not hours or _PARTS_OF_DAY[target].search(output):
         return output
-    for hour in () if _PARTS_OF_DAY[target].search(output) else times:
+    for hour in hours:
         alone = rf"(?<![\d.,:])0?{hour}(?!\d)"
         if len(regex.findall(alone, source)) == len(regex.findall(alone, output)) == 1:
             output = regex.sub(

@@ -22,6 +22,7 @@ _STRING = re.compile(r"""(?<!\w)[bfru]{0,2}(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)
 _TRAILING_COMMENT = re.compile(r"\s(?:#\s|//|/\*).*")
 _COMMENT = re.compile(r"\s*+(?:#|//|/\*)|\s++\*")
 _WORDS_IN_A_ROW = re.compile(r"(?<![\w.])[^\W\d_]++(?: [^\W\d_]++(?![\w(]|\.\w))++")
+_SENTENCE_START = re.compile(r"[A-Z][a-z]++(?: [a-z(]|:|\Z)")
 _SENTENCE_END = re.compile(r"[\w)\"'”][.!?।。][\"'”)]?\s*\Z")
 
 _NAME = r"[A-Za-z_$][\w$]*+"
@@ -108,16 +109,11 @@ def _is_only_code(line: str) -> bool:
 def _may_be_code(line: str) -> bool:
     if _COMMENT.match(line) or _ERROR.fullmatch(line.strip()):
         return True
-    if (
-        len(line) > _LONGEST_LINE
-        or not (bare := _bare(line))
-        or not bare.isascii()
-        or _SENTENCE_END.search(bare)
-    ):
+    bare = _bare(line)
+    if len(line) > _LONGEST_LINE or not bare or not bare.isascii():
         return False
-    if re.match(r"[A-Z][a-z]++(?: [a-z(]|:|\Z)", bare) or _plain_words(bare) > 1 + bare.endswith(
-        tuple(";,({")
-    ):
+    most_words = 2 if bare.endswith(tuple(";,({")) else 1  # a declaration has a type and a name
+    if _SENTENCE_START.match(bare) or _SENTENCE_END.search(bare) or _plain_words(bare) > most_words:
         return False
     return _PUNCTUATED.search(bare) is not None or bare.split()[0].rstrip(":") in _KEYWORDS
 

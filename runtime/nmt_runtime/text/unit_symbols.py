@@ -8,26 +8,26 @@ _PREFIXES = {
 }  # fmt: skip
 # Each unit's symbols, the prefixes that they take, and its name in English, German or French.
 _UNITS = (
-    ("g", "µ m  k", "gramm?"),
-    ("m", "n µ m c k", "m[eè]t"),  # "5m" alone may be millions
-    ("l L", "µ m c d h", "lit"),
-    ("s", "n µ m", "se[ck]"),
-    ("W Wh", " k M G T", "watt"),
-    ("V", "m  k", "volt"),
-    ("A Ah", "m", "amp"),
-    ("Hz", " k M G", "hertz"),
-    ("Pa", "h k M", "pascal"),
-    ("J", "k M", "joule"),
-    ("cal", "k", "[ck]alori"),
-    ("bps bit/s", "k M G", "bit"),
-    ("B o", "k M G T", "(?:byte|octet)"),
+    ("g", ["µ", "m", "", "k"], "gramm?"),
+    ("m", ["n", "µ", "m", "c", "k"], "m[eè]t"),  # "5m" alone may be millions
+    ("l L", ["µ", "m", "c", "d", "h"], "lit"),
+    ("s", ["n", "µ", "m"], "se[ck]"),
+    ("W Wh", ["", "k", "M", "G", "T"], "watt"),
+    ("V", ["m", "", "k"], "volt"),
+    ("A Ah", ["m"], "amp"),
+    ("Hz", ["", "k", "M", "G"], "hertz"),
+    ("Pa", ["h", "k", "M"], "pascal"),
+    ("J", ["k", "M"], "joule"),
+    ("cal", ["k"], "[ck]alori"),
+    ("bps bit/s", ["k", "M", "G"], "bit"),
+    ("B o", ["k", "M", "G", "T"], "(?:byte|octet)"),
 )
 # What else may stand for a symbol: any spelling of it, or its name.
 _FORMS = {
     prefix + symbol: rf"(?:{'|'.join(prefix + each for each in symbols.split())})(?!\p{{Ll}})"
     rf"|(?i:{_PREFIXES[prefix]}-?{name})"
     for symbols, prefixes, name in _UNITS
-    for prefix in prefixes.split(" ")
+    for prefix in prefixes
     for symbol in symbols.split()
 }
 _FORMS["kg"] += r"|[Kk]ilos?\b"
@@ -40,9 +40,8 @@ _AFTER_FIGURE = regex.compile(rf"\d{UNIT_SYMBOL}")
 
 
 def symbol_lost(source: str, output: str, target: str) -> bool:
-    symbols = (
-        {each.replace("μ", "µ") for each in _AFTER_FIGURE.findall(source)} if target in _NAMED_IN else ()
-    )
-    return not all(
-        regex.search(rf"(?<!\p{{L}})(?:{_FORMS[each]})", output.replace("μ", "µ")) for each in symbols
-    )
+    if target not in _NAMED_IN:
+        return False
+    source, output = source.replace("μ", "µ"), output.replace("μ", "µ")  # Greek mu as the micro sign
+    symbols = set(_AFTER_FIGURE.findall(source))
+    return not all(regex.search(rf"(?<!\p{{L}})(?:{_FORMS[each]})", output) for each in symbols)

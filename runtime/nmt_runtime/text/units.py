@@ -40,7 +40,7 @@ _UNIT = regex.compile(
     + "|".join(f"(?P<{name}>{forms})" for name, forms in _FORMS.items())
     + ")"
 )
-# Without groups, `re` clears a sentence that names no unit in a fifth of the time.
+# Without groups, `re` clears a sentence that names no unit several times faster.
 _ANY_UNIT = re.compile(rf"(?<![a-z])(?:{'|'.join(_FORMS.values())})|[$€£¥₹₩]")
 _SIGN = regex.compile(r"\p{Sc}")
 
