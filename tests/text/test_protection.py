@@ -6,6 +6,7 @@ from marian_writer import student_vocabulary
 from nmt_runtime import Markup
 from nmt_runtime.manifest import Direction
 from nmt_runtime.passage import plain_text
+from nmt_runtime.text import patterns
 from nmt_runtime.text.layout import Layout
 from nmt_runtime.text.spelling import Alphabet
 from nmt_runtime.vocabulary import Vocabulary
@@ -177,3 +178,13 @@ def test_a_model_with_byte_fallback_is_given_only_its_own_scripts_letters_as_byt
     vocabulary = Vocabulary.from_sentencepiece(student_vocabulary(["가 a."], 265))
     alphabet = Alphabet(vocabulary, vocabulary, Direction(source="ko", target="en", start_id=0))
     assert [alphabet.can_read(text) for text in ("가 a.", "뷁", "₹", "Ж")] == [True, True, False, False]
+
+
+FRAGMENTS = """a x ab AB Ab Abcd ABCDEF é 1 12 1234 . - / : :: _ = + # ( ) [ ] ^ * § , > Ctrl Alt Shift Cmd
+Strg yyyy MM dd DD mm ss HH IBAN abcdefab -abcd abcdefabcdef"""
+
+
+@settings(max_examples=2000)
+@given(st.lists(st.sampled_from([*FRAGMENTS.split(), " "]), max_size=8).map("".join))
+def test_the_quick_look_for_identifiers_misses_none(text):
+    assert patterns.IDENTIFIER_SIGN.search(text) or not patterns.IDENTIFIER.search(text)

@@ -1,3 +1,6 @@
+from dataclasses import replace
+from itertools import product
+
 import pytest
 
 from scripted_translator import backwards, passage, scripted, translate, written
@@ -179,3 +182,26 @@ def test_a_hidden_figure_comes_back_in_digits_that_the_reader_knows():
 def test_a_short_korean_sentence_may_be_much_shorter_in_english():
     translator = scripted(lambda _: "I have two cats.", languages=("ko", "en"))
     assert translate(translator, "나는 가나다 이 무게를 가나다 입니다.") == ("I have two cats.", [])
+
+
+@pytest.mark.parametrize("count", [30, 1000])
+def test_every_invention_is_found_though_a_long_job_scores_its_suspects_together(count):
+    invention, calls = "Das Buffet war sehr reichhaltig.", []
+    translator = scripted(lambda text: invention if "dirty" in text and text[0] != "-" else backwards(text))
+    (model,) = translator.models
+    faithful = model.beam
+
+    def beam(sentence, search):
+        (best,) = faithful(sentence, search)
+        return [replace(best, token_scores=(-1.0,) * len(best.ids)) if best.text == invention else best]
+
+    def score_without_source(outputs, direction):
+        calls.append(len(outputs))
+        return [[-1.0] * len(ids) for ids in outputs]
+
+    model.beam, model.score_without_source = beam, score_without_source
+    names = ["".join(letters).title() for letters in product("bcdfghjklm", repeat=3)][:count]
+    lines = [f"The room of {name} was {'clean' if n % 10 else 'dirty'}." for n, name in enumerate(names)]
+    result = translator.translate_detailed("\n\n".join(lines))
+    assert [each.text for each in result.sentences] == list(map(backwards, lines)) and not result.flags
+    assert sum(calls) == count // 10 and (max(calls) > 1) == (count > 400)

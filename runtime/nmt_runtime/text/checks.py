@@ -1,5 +1,6 @@
 """The checks that every output must pass."""
 
+import re
 from collections.abc import Callable
 from functools import cached_property
 from itertools import pairwise
@@ -40,7 +41,7 @@ PROBLEMS = {
 
 # "#" and "+" beside a figure may fairly become "No." and "plus".
 SYMBOL = regex.compile(r"[=*@<>©®^\\_\[\]{}]|(?<!\p{Devanagari} ?)\||(?<!\d\s?)[#+](?!\s?\d)")
-_PUNCTUATION = str.maketrans(dict.fromkeys(',.;:!?-–/()"“”„।、，。', " "))
+_PUNCTUATION = re.compile('[-,.;:!?–/()"“”„।、，。]')
 _STUTTER = regex.compile(r"(\D{1,8}?)\1{5}")
 _RUN_OF_MARKS = regex.compile(r"([-–,;:/])(?: ?\1){3}")
 _BARE_FIGURES = regex.compile(r"[\d\s.,]+")
@@ -185,7 +186,7 @@ def _loops(source: str, output: str) -> bool:
 
 
 def _words(text: str) -> list[str]:
-    return text.translate(_PUNCTUATION).lower().split()
+    return _PUNCTUATION.sub(" ", text).lower().split()
 
 
 def _most_repeats(words: list[str]) -> int:

@@ -3,6 +3,8 @@
 Every repeat is bounded or can begin only at the start of a token, so a search takes linear time.
 """
 
+import re
+
 import regex
 
 from nmt_runtime.text.slots import ATOMS, MARKERS, SLOTS
@@ -60,8 +62,8 @@ _CODE = rf"""
 OPAQUE = regex.compile(
     rf"(?P<address> {_URL} | {_EMAIL} ) | (?P<path> {_PATH} ) | {_PLACEHOLDER} | {_CODE}", regex.VERBOSE
 )
-OPAQUE_SIGN = regex.compile(
-    r"[/\\@%{<\[$`&#\x00-\x08\x0e-\x1f\x7f\u2066-\u2069⁇]|www\.|:\w|(?<!\w)-[\w-]|\S{80}"
+OPAQUE_SIGN = re.compile(
+    r"[/\\@%{<\[$`&#\x00-\x08\x0e-\x1f\x7f\u2066-\u2069⁇]|www\.|:\w|-(?<!\w-)[\w-]|^\S{80}|\s\S{80}"
 )
 COUNTING = regex.compile(
     r"%[^A-Za-z(]*(?:\(\w+\))?[\d.]*l*[diuf]|#"
@@ -106,8 +108,9 @@ IDENTIFIER = regex.compile(
     """,
     regex.VERBOSE,
 )
-IDENTIFIER_SIGN = regex.compile(
-    r"[\d_=+#<>≤≥≠≈]|\.[A-Za-z]|[a-z][A-Z]|\w\(|::|->|[lt]-[A-Z]|yy|YY|MM|:mm|:ss|BAN|BIC|SBN|SWIFT"
+IDENTIFIER_SIGN = re.compile(
+    r"[_=+#<>≤≥≠≈§¶\[*]|\.[A-Za-z]|[a-z][A-Z]|\w\(|::|[A-Za-z]-?\d|\d[./-]\d+[./-]\d|-\w{4}-\w{4}-"
+    r"|(?:rl|[lf]t|md|rg)-|yy|YY|MM|:mm|:ss|dd[./-]|DD|BAN|BIC|SBN|SWIFT"
 )
 
 _PICTURE = r"(?![°©®™℠№℃℉])(?=[\p{So}\p{Extended_Pictographic}\p{Regional_Indicator}]|[\d#*]\uFE0F?\u20E3)\X"

@@ -20,6 +20,8 @@ from nmt_runtime.text.memo import Memo
 
 RETRY_BEAM = 4
 _FIRST_TRIES_SHARE = 0.97  # of a progress bar
+_SUSPECTS_AT_ONCE = 8
+_FAR_FROM_END = 400  # in requests, so that a retry still has batches to ride in
 
 
 # Of a search. A narrow one mends a sentence as often as the usual one, with a third of the rows. A wide one
@@ -106,6 +108,7 @@ class Runner(Generic[Result]):
         self._waiting: dict[Request, list[Work[Result]]] = {}  # who needs each unanswered request
         self._needs: dict[Work[Result], list[Request]] = {}
         self._results: dict[Work[Result], Result] = {}
+        self._unjudged: dict[Request, list[Candidate]] = {}
         self._first_tries: set[Request] = set()
         self._done = self._total = 0  # characters of first tries
 
@@ -141,14 +144,7 @@ class Runner(Generic[Result]):
         return request in self._answers
 
     def _take(self, beams: Mapping[Request, list[Candidate]]) -> list[Request]:
-        suspects = [
-            each
-            for request, beam in beams.items()
-            for each in beam
-            if invention.is_suspect(each, request.text)
-        ]
-        gains = invention.gains(suspects, self._model, self._direction)
-        answers = {request: list(_drafts(beam, gains)) for request, beam in beams.items()}
+        answers = self._judge(beams)
         self._answers |= answers
         if self._memo is not None:
             self._memo.update(
@@ -158,6 +154,25 @@ class Runner(Generic[Result]):
         self._on_progress(_FIRST_TRIES_SHARE * self._done / max(self._total, 1))
         woken = [work for request in answers for work in self._waiting.pop(request)]
         return [request for work in woken for request in self._advance(work)]
+
+    def _judge(self, beams: Mapping[Request, list[Candidate]]) -> dict[Request, Answer]:
+        """Each search for inventions reads all the weights, so a long job saves up its suspects."""
+        beams = {**self._unjudged, **beams}
+        suspects = [
+            (request, each)
+            for request, beam in beams.items()
+            for each in beam
+            if invention.is_suspect(each, request.text)
+        ]
+        can_wait = len(self._waiting) - len(beams) > _FAR_FROM_END and len(suspects) < _SUSPECTS_AT_ONCE
+        self._unjudged = {request: beams[request] for request, _ in suspects if can_wait}
+        due = [each for _, each in suspects if not can_wait]
+        gains = invention.gains(due, self._model, self._direction)
+        return {
+            request: list(_drafts(beam, gains))
+            for request, beam in beams.items()
+            if request not in self._unjudged
+        }
 
     def _key(self, request: Request) -> str:
         return hashlib.blake2b(

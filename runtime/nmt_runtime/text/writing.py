@@ -65,7 +65,7 @@ def own_letter(language: str) -> regex.Pattern[str]:
 
 def spoken_length(text: str, language: str) -> float:
     """About how many letters the same would take in English."""
-    length = float(len(_NOT_SPOKEN.sub("", text)))
+    length = float(len(_NOT_SPOKEN.sub("", text.replace(" ", ""))))  # with a fraction of the matches
     if language in ATTACHING:
         length += sum(len(script.findall(text)) * (worth - 1) for script, worth in _DENSE_SCRIPTS)
     return length / _WORDINESS.get(language, 1.0)
