@@ -56,8 +56,11 @@ def test_mending_keeps_right_figures_and_writes_none_that_the_source_lacks(wante
     [
         ("en", "Eighteen or sixty-two of the ten", "18 or 62 of the ten"),
         ("en", "a twenty-something, twenty one", "a twenty-something, 21"),
-        ("en", "Rs 8.5 crore and 2 million", "Rs 85,000,000 and 2 million"),
-        ("en", "5 lakh crores.", "5,000,000,000,000."),
+        ("en", "Rs 8.5 crore and 2 million", "Rs 85 million and 2 million"),
+        ("en", "5 lakh crores.", "5,000 billion."),
+        ("en", "2 lakh, $1.25 trillion and 1,234 crore", "200,000, $1,250 billion and 12.34 billion"),
+        ("de", "2,4 Billionen Euro", "2.400 Milliarden Euro"),
+        ("hi", "8.5 करोड़ लोग", "85,000,000 लोग"),
         ("de", "Achtzehn Monate", "18 Monate"),
         ("ko", "열여덟 달", "열여덟 달"),
     ],

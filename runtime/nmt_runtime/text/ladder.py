@@ -16,6 +16,7 @@ from nmt_runtime.text.casing import capitalised, capitals, is_capitals
 from nmt_runtime.text.checks import Checker
 from nmt_runtime.text.formulas import Formulas
 from nmt_runtime.text.invention import least_gain
+from nmt_runtime.text.multipliers import with_multipliers_in_full
 from nmt_runtime.text.outcome import Alternative, Outcome, joined
 from nmt_runtime.text.pairs import PairCarrier
 from nmt_runtime.text.quotations import QUOTATION, copied_stretches, trimmed
@@ -57,7 +58,7 @@ class Ladder:
         elif self._source == "en":
             shown = casing.from_titles(shown)
         hider = Hider(text, hints)
-        shown, lost_words = alphabet.hide_unreadable(shown, hider)
+        shown, lost_words = alphabet.hide_unreadable(with_multipliers_in_full(shown, self._source), hider)
         outcome = yield from self._marked(shown, hider.hints)
         outcome = outcome.flagged(*("spelling",) * lost_words)
         if not outcome.translated:

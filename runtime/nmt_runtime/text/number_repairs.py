@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections import Counter
+from decimal import Decimal
 
 import regex
 
@@ -11,7 +12,12 @@ from nmt_runtime.text.writing import ATTACHING
 
 _FEWEST_DIGITS = 3  # with fewer, two figures that differ in one digit may be unrelated
 _SMALLEST_FIGURE = 11  # models know the words below it
-_REGIONAL_SCALES = (10**5, 10**7)  # lakh and crore
+_RARE_SCALES = (10**5, 10**7, 10**12)  # lakh, crore and trillion
+_COMMON_SCALES = {
+    "en": ((10**9, "billion"), (10**6, "million")),
+    "de": ((10**9, "Milliarden"),),
+    "fr": ((10**9, "milliards"),),
+}
 # Not the end of "2 to 5 pm", whose start would be left behind.
 _AFTERNOON = regex.compile(
     r"(?i)(?<![\d.,:]|\d\s?(?:[-–]|to|and|or)\s?)0?([1-9]|1[01])(?:[.:]\d\d)?\s?p\.?\s?m\b"
@@ -50,7 +56,7 @@ def _differ_once(one: str, other: str) -> bool:
 
 
 def in_plain_figures(text: str, language: str) -> str:
-    """With "eighteen" as 18, and "8.5 crore" as 85,000,000."""
+    """With "eighteen" as 18, and "8.5 crore" as 85 million."""
     if language in ATTACHING:
         return text
     for amount in reversed(amounts(text, language)):
@@ -58,17 +64,24 @@ def in_plain_figures(text: str, language: str) -> str:
         while scale := scale_at(text, end, language):
             scales.append(scale[0])
             end = scale[1]
-        if any(each in _REGIONAL_SCALES for each in scales) and not text[end : end + 1].isalpha():
+        if any(each in _RARE_SCALES for each in scales) and not text[end : end + 1].isalpha():
             (value, *others) = amount.readings
-            if not others:
-                figure = localise(f"{value:,.0f}", "en", language)
-                text = text[: amount.start] + figure + text[end:]
+            if not others and isinstance(value, Decimal):
+                text = text[: amount.start] + _in_common_scales(value, language) + text[end:]
     # Lowering a Turkish capital would move the phrases' places.
     phrases = list(cardinal_phrases(text, language)) if len(text.lower()) == len(text) else []
     for start, end, value in reversed(phrases):
         if value >= _SMALLEST_FIGURE and "-" not in (text[start - 1 : start], text[end : end + 1]):
             text = text[:start] + localise(f"{value:,.0f}", "en", language) + text[end:]
     return text
+
+
+def _in_common_scales(value: Decimal, language: str) -> str:
+    """A model miscounts a long run of zeros."""
+    for scale, word in _COMMON_SCALES.get(language, ()):
+        if value >= scale:
+            return f"{localise(f'{(value / scale).normalize():,f}', 'en', language)} {word}"
+    return localise(f"{value:,.0f}", "en", language)
 
 
 def restore_afternoons(output: str, source: str, target: str) -> str:

@@ -16,9 +16,9 @@ _SCALES = {
     "en": {12: r"trillions?|trn|tn\b", 9: r"billions?|bn?\b", 7: "crores?", 6: r"millions?|mn?\b",
            5: "lakhs?", 3: r"thousands?|k\b", 2: "hundreds?"},
     "de": {12: r"billion(?:en)?|bio\b", 9: r"milliarden?|mrd\b|mia\b", 6: r"million(?:en)?|mio\b|mill\b",
-           3: r"tausend|tsd\b", 2: "hundert"},
+           3: r"tausend|tsd\b|k\b", 2: "hundert"},
     "fr": {12: "billions?|trillions?", 9: r"milliards?|mds?\b", 6: r"millions?|mio\b|m\b",
-           3: r"mille\b|milliers?", 2: r"cents?\b"},
+           3: r"mille\b|milliers?|k\b", 2: r"cents?\b"},
     "hi": {12: "ट्रिलियन", 11: "खरब", 9: "अरब|बिलियन", 7: "करोड\u093c?", 6: "मिलियन", 5: "लाख",
            3: "हज\u093c?ार", 2: r"सौ\b"},
     "ko": {12: "조", 8: "억", 4: "만", 3: "천", 2: "백"},
@@ -48,9 +48,9 @@ _LOOSE_WORDS = {
            "sixties": 60, "seventies": 70, "eighties": 80, "nineties": 90}
     | {name: number for month, number in _MONTHS["en"].items() for name in (month, month[:3])},
     "de": {"beide": 2, "doppel": 2, "dutzend": 12, "viertel": 15, "halb": 30, "jahrzehnt": 10}
-    | _MONTHS["de"],
+    | {name: number for month, number in _MONTHS["de"].items() for name in (month, month[:3])},
     "fr": {"second": 2, "dizaine": 10, "douzaine": 12, "midi": 12, "minuit": 12, "quart": 15, "demi": 30}
-    | _MONTHS["fr"],
+    | {"janv": 1, "févr": 2, "avr": 4, "juil": 7, "oct": 10, "nov": 11, "déc": 12} | _MONTHS["fr"],
     "hi": {"दोनों": 2, "पांच": 5, "छः": 6, "छे": 6, "पंद्रह": 15, "दशक": 10, "दर्जन": 12,
            "साढ़े": 30, "आधा": 30, "आधे": 30, "सवा": 15, "प्रथम": 1, "द्वितीय": 2, "तृतीय": 3},
     "ko": {"첫": 1, "하루": 1, "이틀": 2, "사흘": 3, "나흘": 4, "열흘": 10, "스무": 20,
@@ -77,8 +77,8 @@ def knows_scales(language: str) -> bool:
 
 def names_a_month(text: str, language: str) -> bool:
     """True too where the language's months are not known."""
-    stems = tuple(month[:3] for month in _MONTHS.get(language, ()))
-    return not stems or any(word.startswith(stems) for word in WORD.findall(text.lower()))
+    forms = {month[:end] for month in _MONTHS.get(language, ()) for end in (3, 4, None)}
+    return not forms or not forms.isdisjoint(WORD.findall(text.lower()))
 
 
 @cache

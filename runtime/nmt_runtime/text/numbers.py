@@ -99,7 +99,10 @@ def amounts(text: str, language: str) -> list[Amount]:
             )
         if value is not None:
             scaled, position = _scaled(value, text, position, language)
-            readings = scaled if scaled and value not in scaled else scaled | (readings or {value})
+            if scaled and value not in scaled:
+                readings, pieces = scaled, ()  # "1.25 million" is no time of day
+            else:
+                readings = scaled | (readings or {value})
         found.append(Amount(match.start(), match.end(), figure, frozenset(readings or {figure}), pieces))
     return found
 
@@ -195,7 +198,8 @@ class NumberCheck:
             return None
         if ours in self._labels:
             return ours.figure
-        if ours.figure == theirs.figure and "," in ours.figure and "." in ours.figure:
+        is_decimal = "." in ours.figure or (self._source in DECIMAL_COMMA and not ours.pieces)
+        if ours.figure == theirs.figure and "," in ours.figure and is_decimal:
             return localise(ours.figure, self._source, self._target)
         honest = any(each.readings & theirs.readings for each in self.amounts) or (
             ours.pieces and ":" in theirs.figure

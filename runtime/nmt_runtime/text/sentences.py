@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import regex
 import sentencex
 
+from nmt_runtime.text.multipliers import CURRENCY
 from nmt_runtime.text.slots import ATOM, ATOMS, CLOSES, MARKER, SLOTS
 from nmt_runtime.text.writing import DOTTED_ORDINALS, IDEOGRAPHS, word_set
 
@@ -44,6 +45,7 @@ _STOP = regex.compile(
 )
 _LAST_WORD = regex.compile(rf"(?r)[\w.{ATOMS}]{{0,30}}")
 _NEXT_WORD = regex.compile(rf"[^\w{ATOMS}]{{0,20}}+([\w{ATOMS}]{{1,30}})")
+_INSIDE_AMOUNT = regex.compile(rf"(?<=\d\s?(?:Bio|Mia|Mill|Mio|Mrd|Tsd|[bm]l?n))\.\s{CURRENCY}")
 _QUOTATIVE = regex.compile(r"이?라고|하고|하며|라며|하는|라는")
 
 _CONJUNCTIONS = (
@@ -76,7 +78,7 @@ def sentence_ends(text: str, language: str) -> Iterator[int]:
 def _ends_sentence(match: regex.Match[str], language: str) -> bool:
     text = match.string
     following = _NEXT_WORD.match(MARKER.sub("", text[match.end() : match.end() + 60]))
-    if not following:
+    if not following or _INSIDE_AMOUNT.match(text, match.start()):
         return False
     after: str = following[1]
     before = _LAST_WORD.match(MARKER.sub("", text[max(match.start() - 40, 0) : match.start()]))[0]

@@ -9,7 +9,7 @@ _PREFIXES = {
 # Each unit's symbols, the prefixes that they take, and its name in English, German or French.
 _UNITS = (
     ("g", ["µ", "m", "", "k"], "gramm?"),
-    ("m", ["n", "µ", "m", "c", "k"], "m[eè]t"),  # "5m" alone may be millions
+    ("m", ["n", "µ", "m", "c", "k"], "m[eè]t"),
     ("l L", ["µ", "m", "c", "d", "h"], "lit"),
     ("s", ["n", "µ", "m"], "se[ck]"),
     ("W Wh", ["", "k", "M", "G", "T"], "watt"),
@@ -34,8 +34,16 @@ _FORMS["kg"] += r"|[Kk]ilos?\b"
 _FORMS["rpm"] = "rpm|U/min|tr/min|Umdrehung|tours|revolutions"
 _FORMS["IU"] = r"IU|UI|I\.? ?E\b|Einheit|unit"
 del _FORMS["To"]  # as in "From 5 To 10"
+# With no currency these may be units, multipliers or labels. Whichever they are, they cannot vanish.
+_MILLIONS = r"(?i:m\b|mio\b|\w*million)|\d(?:\D?\d{3}){2}"
+_LONE_LETTERS = {
+    "m": rf"{_MILLIONS}|(?i:\w*m[eè]t|min)",
+    "M": rf"{_MILLIONS}|(?i:mol|m[eé]ga)",
+    "B": r"(?i:b\b|bn\b|billion|milliard|mrd|byte|octet)",
+} | dict.fromkeys("kK", r"(?i:km?\b|kilo|kelvin|\w*tausend|tsd|thousand|mille)|\d\D?\d{3}")
 _NAMED_IN = ("en", "de", "fr")
-UNIT_SYMBOL = rf"\s?(?P<unit>{'|'.join(_FORMS)})(?![\w'’]|\.\w)".replace("µ", "[µμ]")
+UNIT_SYMBOL = rf"\s?(?P<unit>{'|'.join(_FORMS)}|m|(?<=\d)[MBkK])(?![\w'’]|\.\w)".replace("µ", "[µμ]")
+_FORMS |= _LONE_LETTERS
 _AFTER_FIGURE = regex.compile(rf"\d{UNIT_SYMBOL}")
 
 
