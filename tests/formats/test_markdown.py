@@ -64,6 +64,23 @@ def test_a_wrapped_sentence_with_markup_is_one_passage():
     assert prose("markdown", source) == ["Read ‹the ‹short guide›› and run ¤."]
 
 
+@pytest.mark.parametrize(
+    ("source", "passage"),
+    [
+        ("Was $50, and is **$40** now", "Was $50, and is ‹$40› now"),
+        ("Pay **$5** here or **$12** there", "Pay ‹$5› here or ‹$12› there"),
+        ("Pay **5$** here or **12$** there", "Pay ‹5$› here or ‹12$› there"),
+        ("Pay $5, or [$9 by air](u)", "Pay $5, or ‹$9 by air›"),
+        ("Both $2x$ and $10^3$ count", "Both ¤ and ¤ count"),
+        ("Take **2** of them at ***1,250.5*** m", "Take ‹2› of them at ‹‹1,250.5›› m"),
+        ("Drink H<sub>2</sub>O and see [4](u) or x**2** there", "Drink H¤O and see ¤ or x¤ there"),
+    ],
+)
+def test_prices_and_marked_figures_are_prose(source, passage):
+    assert prose("markdown", source) == [passage]
+    assert translate("markdown", source, identity) == source
+
+
 def test_a_hard_break_cuts_only_where_the_sentence_ends():
     assert prose("markdown", "Dear all,  \nThe shop that we  \nlike is shut.") == [
         "Dear all,",

@@ -1,6 +1,7 @@
 import pytest
 
 from nmt_runtime.text.multipliers import with_multipliers_in_full
+from nmt_runtime.text.slots import closing, opening
 from scripted_translator import scripted, translate
 
 
@@ -10,6 +11,7 @@ from scripted_translator import scripted, translate
         ("en", "from $4bn to £1.5tn.", "from $4 billion to £1.5 trillion."),
         ("en", "$22T, $10B, $3M and $85k", "$22 trillion, $10 billion, $3 million and $85 thousand"),
         ("en", "a £2-3m-a-year deal", "a £2-3 million-a-year deal"),
+        ("en", f"{opening(0)}$3.2{closing(0)}m", f"{opening(0)}$3.2{closing(0)} million"),
         ("en", "USD 7 m or 30m euros", "USD 7 million or 30 million euros"),
         ("en", "Rs. 500 cr. for 8bn people", "Rs. 500 crore for 8 billion people"),
         (
@@ -32,6 +34,8 @@ def test_a_short_multiplier_is_spelt_out(language, text, in_full):
     [
         ("en", "A 5m wall, a 10k run, 4K video, 3M tape and seat 12B"),
         ("en", "a $5 T-shirt, a $60 B&B, $5 million, $40 m² and €3 more"),
+        ("en", "a 25 mm Euro cylinder, a 7.5t Euro 6 lorry, a 70mm euro lock, $9.99 m/m"),
+        ("de", "3 m Euro-Paletten, Eier für € 3,49 Bio und € 2,19 normal"),
         ("en", "Sizes: S $18 M $20 L $22"),
         ("de", "2 Bio-Eier, 3 Bio Äpfel und 5 m Stoff für 4 € mehr"),
         ("fr", "En 2019 M. Roux a mis 5 mn, et les 20 € m'ont suffi"),

@@ -133,7 +133,7 @@ def test_a_longer_sentence_must_score_lower_to_be_suspected(source_length, token
         ("en-fr", "from 9 am to 5 pm", "de 9 h à 5 h", "de 9 h à 17 h"),
         ("en-de", "at 3 pm", "um 3 Uhr nachmittags", "um 3 Uhr nachmittags"),
         ("en-de", "from 2 to 5 pm", "von 2 bis 5 Uhr", "von 2 bis 5 Uhr"),
-        ("en-de", "from 5 am until 5 pm", "von 5 Uhr bis 5 Uhr", "von 5 Uhr bis 5 Uhr"),
+        ("en-de", "from 5 am until 5 pm", "von 5 Uhr bis 5 Uhr", "von 5 Uhr bis 17 Uhr"),
         ("en-de", "at 12 pm", "um 12 Uhr", "um 12 Uhr"),
         ("de-en", "am 03.04.2026", "on 03,04,2026", "on 03.04.2026"),
         ("de-fr", "vom 14.02.2026", "du 14:02.2026", "du 14.02.2026"),

@@ -24,6 +24,7 @@ def sentences(text, language="en"):
         ("de", "Herr Dr. Lang wohnt seit dem 3. Mai im 2. Stock.¦ Die Miete ist ca. 700 Euro."),
         ("de", "Wir waren 20.¦ Dann kam z. B. Anna.¦ Sie kam 1990.¦ Heinrich VIII. Tudor nicht."),
         ("de", "Es sind 2 Bio. US-Dollar und 7 Mia. Franken.¦ Es kam Mia.¦ Euro hat sie nicht."),
+        ("de", "Es sind 5 Mio.¦ Die Firma hat 2 Mio. Kunden, Läden usw.¦ Das reicht."),
         ("de", "3. Oktober ist ein Feiertag."),
         ("fr", "M. Martin a env. 30 ans.¦ « Ça va ? » dit-il.¦ Oui !"),
         ("hi", "आज गर्मी है।¦ डॉ. वर्मा घर पर हैं।¦ क्या ए. के. सिंह आए?¦ वे नहीं आए|¦ ठीक है"),

@@ -22,8 +22,8 @@ _OPTIONS = (
     | pyromark.Options.ENABLE_MATH
     | pyromark.Options.ENABLE_GFM
 )
-# The parser takes the middle of "$5-$9" or "$5 now, the rest in US$" for a formula.
-_BETWEEN_PRICES = re.compile(r"\d[\d.,]*+[kKM]?(?:[-–/]|,? (?=.*?[A-Za-z]{3})[^\\^_={}\n*`\[<]*+)")
+# The parser takes the middle of "$5 now, the rest in US$" for a formula.
+_BETWEEN_PRICES = re.compile(r"\d[\d.,]*+[kKM]?,? (?=.*?[A-Za-z]{3})[^\\^_={}\n*`\[<]*+")
 
 
 class Event(NamedTuple):
@@ -43,7 +43,7 @@ def parse_markdown(text: str, start: int = 0) -> Iterator[Event]:
     body = with_line_feeds(text[start:])  # the parser misreads code blocks with old Mac line ends
     offset = character_offsets(body.encode())
     depth = 0
-    for event, place in pyromark.events_with_range(body, options=_OPTIONS):
+    for event, place in pyromark.events_with_range(_without_prices(body), options=_OPTIONS):
         edge, (name, details) = "", _name_and_details(event)
         if name in ("Start", "End"):
             edge, (name, details) = name, _name_and_details(details)
@@ -52,6 +52,21 @@ def parse_markdown(text: str, start: int = 0) -> Iterator[Event]:
         elif name == "InlineMath" and _BETWEEN_PRICES.fullmatch(details):
             name = "Text"
         yield Event(edge, name, details, start + offset(place["start"]), start + offset(place["end"]))
+
+
+def _without_prices(body: str) -> str:
+    """With other punctuation for the dollar signs of "$5 or **$9**", so that they enclose no formula."""
+    if "$" not in body:
+        return body
+    text = bytearray(body.encode())
+    for event, place in pyromark.events_with_range(body, options=_OPTIONS):
+        first, last = place["start"], place["end"] - 1
+        if _name_and_details(event)[0] == "InlineMath" and any(
+            text[first + side : first + side + 1].isdigit() and text[last + side : last + side + 1].isdigit()
+            for side in (1, -1)
+        ):
+            text[first] = text[last] = ord("%")
+    return text.decode()
 
 
 def _name_and_details(event: Any) -> tuple[str, Any]:

@@ -38,6 +38,7 @@ _PIECE = re.compile(
     r"|[^\x00- \x7f]+(?: +[^\x00- \x7f]+)*+"
 )
 _LETTER = re.compile(r"[^\W\d_]")
+_FIGURE = re.compile(r"[$€£¥₹₩]?\d(?:[\d.,]{0,20}\d)?(?:\s?[%$€£])?")
 _TAG_NAME = re.compile(r"</?(\w+)")
 _LINE_END = re.compile(r"[\r\n]")
 _FINISHED = re.compile(r"[.!?:;…。！？।؟][\"'”’»)\]]{0,3}\Z")
@@ -139,12 +140,27 @@ def _fold_wordless_pairs(tokens: Sequence[Token]) -> list[Token]:
         elif token.kind == "text" and has_letters(token.text):
             last_words = len(folded)
         elif token.kind == "close" and (first := opened.pop()) > last_words:
+            if _is_marked_figure(folded, first):
+                last_words = first + 1
+                folded.append(token)
+                continue
             kind = _folded_kind(token.text, {inner.kind for inner in folded[first + 1 :]})
             is_link = any(inner.text == LINK for inner in folded[first:] if inner.kind != "text")
             token = Token(kind, folded[first].start, token.end, LINK if is_link else "")
             del folded[first:]
         folded.append(token)
     return folded
+
+
+def _is_marked_figure(tokens: Sequence[Token], opening: int) -> bool:
+    """As in "take **2** tablets", which the translator has to read. One that touches a word is an index."""
+    if len(tokens) != opening + 2 or tokens[opening].text in (LINK, "sup", "sub"):
+        return False
+    before = next(
+        (token for token in reversed(tokens[max(opening - 4, 0) : opening]) if token.kind != "open"), None
+    )
+    stands_apart = before is None or before.kind in ("space", "wrap") or before.text.endswith("(")
+    return stands_apart and tokens[-1].kind == "text" and _FIGURE.fullmatch(tokens[-1].text) is not None
 
 
 def _folded_kind(name: str, inside: set[Kind]) -> Kind:

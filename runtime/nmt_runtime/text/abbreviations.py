@@ -2,6 +2,8 @@
 
 import regex
 
+from nmt_runtime.text.slots import ATOMS
+
 _IN_FULL = {
     "de": {
         "abzgl.": "abzüglich", "bspw.": "beispielsweise", "bzgl.": "bezüglich", "evtl.": "eventuell",
@@ -13,9 +15,16 @@ _ABBREVIATION = {
     language: regex.compile(r"(?i)(?<![\w.])\L<forms>(?=\s?:|\s\S)", forms=forms)
     for language, forms in _IN_FULL.items()
 }
+_PERIODS = {"s": "second", "m": "minute", "h": "hour", "d": "day", "w": "week", "mo": "month", "y": "year"}
+_AGO = regex.compile(
+    rf"(?<=[\d{ATOMS}])(?P<one>(?<=\b1))?(?P<period>\L<periods>)(?= ago\b)", periods=_PERIODS
+)
 
 
 def spelt_out(text: str, language: str) -> str:
+    if language == "en" and " ago" in text:
+        return str(_AGO.sub(lambda ago: f" {_PERIODS[ago['period']]}{'s' * (ago['one'] is None)}", text))
+
     def in_full(match: regex.Match[str]) -> str:
         word = _IN_FULL[language].get(match[0].lower(), match[0])
         return str(word.capitalize() if match[0][0].isupper() else word)

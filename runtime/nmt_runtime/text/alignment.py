@@ -20,8 +20,9 @@ _RECALL_WEIGHT = 2  # a pair that misses a word of its own is worse than one tha
 _DISTANCE_COST = 0.1  # enough to choose between two places that hold the same word
 
 _LETTER = rf"(?![{IDEOGRAPHS}])[\p{{L}}\p{{M}}\p{{N}}]"
+_GROUPING = r"(?<=(?<!\d)\d{1,3})\s(?=\d{3}(?!\d))"  # the space in 1 250
 _UNIT = regex.compile(
-    rf"[{ATOMS}{IDEOGRAPHS}]|(?:{_LETTER}|(?<=\d)[.,:](?=\d)|(?<=\p{{L}})['’](?=\p{{L}}{{1,2}}\b))++"
+    rf"[{ATOMS}{IDEOGRAPHS}]|(?:{_LETTER}|(?<=\d)[.,:](?=\d)|{_GROUPING}|(?<=\p{{L}})['’](?=\p{{L}}{{1,2}}\b))++"
 )
 _WORD_PART = regex.compile(rf"(?:{_LETTER})*+")
 _WORD_PART_BEFORE = regex.compile(rf"(?r)(?:{_LETTER})*")
@@ -205,7 +206,7 @@ def _grams(unit: str) -> list[str]:
     """What a word is compared by: its runs of three letters, or of two syllables."""
     if ATOM.match(unit):
         return [unit] * 6
-    padded = " " + regex.sub("[.,:]", "", unit.casefold()) + " "
+    padded = " " + regex.sub(r"[.,:\s]", "", unit.casefold()) + " "
     size = 2 if regex.match(r"\p{Hangul}", unit) else 3
     return [padded[i : i + size] for i in range(len(padded) - size + 1)]
 

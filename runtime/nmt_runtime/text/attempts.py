@@ -16,7 +16,7 @@ from nmt_runtime.text.sentences import is_abbreviation
 from nmt_runtime.text.slots import ATOM, COUNT, SLOT, Hider, Hints, fill
 from nmt_runtime.text.spelling import Alphabet
 from nmt_runtime.text.stand_ins import KINDS, Disguise
-from nmt_runtime.text.unit_symbols import UNIT_SYMBOL
+from nmt_runtime.text.unit_symbols import COUNTRY_OF_DOLLAR, UNIT_SYMBOL
 
 # Models are trained on few sentences longer than this, and start to leave out clauses.
 MAX_TOKENS = 120
@@ -24,8 +24,8 @@ _MOST_GROWTH = 1.6  # the most tokens that a translation usually takes for each 
 LITERAL_PROBLEMS = ("numbers", "units", "symbols")
 
 _LITERAL = regex.compile(
-    rf"(?P<figure>(?<!\p{{L}}-|\d)(?:(?<![^\s(])[-−])?(?:\p{{Sc}}\s?)?(?P<digits>{FIGURE.pattern})"
-    rf"(?:\s?\p{{Sc}}|%|{UNIT_SYMBOL})?)|(?:{SYMBOL.pattern})++|\p{{Sc}}"
+    rf"(?P<figure>(?<!\p{{L}}-|\d)(?:(?<![^\s(])[-−+])?(?:(?:{COUNTRY_OF_DOLLAR})?\p{{Sc}}\s?)?"
+    rf"(?P<digits>{FIGURE.pattern})(?:\s?\p{{Sc}}|%|\+(?!\s?\d)|{UNIT_SYMBOL})?)|(?:{SYMBOL.pattern})++|\p{{Sc}}"
 )
 _SPACE_BEFORE_STOP = regex.compile(r" (?=[.,](?: |$))|(?<=\d) (?=:\d)")  # French spacing would split 16:9
 _ADDED_STOP = regex.compile(r"(?r)([\w.]*\p{L}|[^\w.]|\d{3})[.।。]")
@@ -91,6 +91,8 @@ class Presenter:
             ]
         elif problem in LITERAL_PROBLEMS:
             ways = [*self._without_literals(text, hints), led[0]]
+        elif problem == "unknown":  # it may be a piece of a figure
+            ways = [led[0], *self._without_literals(text, hints)[:1], *disguised]
         else:
             ways = [led[0], *disguised]
         distinct = {way.disguise.shown: way for way in ways if way.disguise.shown != first.disguise.shown}

@@ -8,8 +8,10 @@ from itertools import pairwise
 import regex
 
 from nmt_runtime.text.casing import is_capitals
-from nmt_runtime.text.number_repairs import restore_afternoons, restore_digits
+from nmt_runtime.text.clock import mend_times
+from nmt_runtime.text.number_repairs import restore_digits
 from nmt_runtime.text.numbers import NumberCheck
+from nmt_runtime.text.quantities import quantity_changed, without_doubled_signs
 from nmt_runtime.text.slots import SLOT
 from nmt_runtime.text.unit_symbols import symbol_lost
 from nmt_runtime.text.units import units_changed
@@ -78,7 +80,9 @@ class Checker:
     def mend(self, output: str) -> str:
         """Put right the slips in figures that leave no doubt of what was meant."""
         output, wanted = self.numbers.mend(output), self.numbers.amounts
-        output = restore_afternoons(output, self._text, self._target) if wanted else output
+        if wanted:
+            output = mend_times(output, self._text, self._source, self._target)
+            output = without_doubled_signs(output, self._text)
         if any(each.figure not in output for each in wanted) and self.numbers.changed(output):
             return self.numbers.mend(restore_digits(output, wanted, self._target))
         return output
@@ -110,9 +114,14 @@ class Checker:
         )
 
     def _units_changed(self, output: str) -> bool:
-        has_figures = bool(self.numbers.amounts)
-        return units_changed(self._text, output, has_figures=has_figures) or (
-            has_figures and symbol_lost(self._text, output, self._target)
+        text, wanted = self._text, self.numbers.amounts
+        if units_changed(
+            text, output, has_figures=bool(wanted or SLOT.search(text))
+        ):  # a slot may be a price
+            return True
+        return bool(wanted) and (
+            symbol_lost(text, output, self._target)
+            or quantity_changed(text, output, wanted, self._source, self._target)
         )
 
     def _lost_its_words(self, output: str) -> bool:

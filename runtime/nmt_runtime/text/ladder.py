@@ -15,6 +15,7 @@ from nmt_runtime.text.attempts import LITERAL_PROBLEMS, Attempt, Presenter
 from nmt_runtime.text.casing import capitalised, capitals, is_capitals
 from nmt_runtime.text.checks import Checker
 from nmt_runtime.text.formulas import Formulas
+from nmt_runtime.text.halves import half_hours_in_figures
 from nmt_runtime.text.invention import least_gain
 from nmt_runtime.text.multipliers import with_multipliers_in_full
 from nmt_runtime.text.outcome import Alternative, Outcome, joined
@@ -51,7 +52,7 @@ class Ladder:
         if formula := self._formulas.split(text):
             written, name = formula  # it may be "The Sales Team"
             return joined([Outcome(written), (yield from self.translate(name, hints))])
-        shown = spelt_out(alphabet.fold(text), self._source)
+        shown = half_hours_in_figures(spelt_out(alphabet.fold(text), self._source), self._source)
         if shouted := is_capitals(shown):
             shown = capitalised(casing.from_capitals(shown))
             shouted = not is_capitals(shown)  # or else it is an abbreviation

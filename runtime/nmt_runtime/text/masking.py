@@ -34,8 +34,12 @@ _SINGULAR = regex.compile(
     r"(?!\s(?:\w+\s){0,2}(?:\w+[^\Wsui]s|people|children|men|women|feet|more|of|out)\b)\s\p{Ll}"
 )
 _ATOM_RUN = regex.compile(
-    rf"{THING}(?:,\s{THING}){{2,}}+|[{ATOMS}](?:[-/:.=_@#+*×x]{{0,3}}{THING})++"
+    rf"{THING}(?:,\s{THING}){{2,}}+|[{ATOMS}](?:[-/:.=_@#+*×x⁄]{{0,3}}{THING})++"
     rf"|{ORNAMENT}(?:\s?{ORNAMENT})++"
+)
+_AMOUNT = regex.compile(
+    rf"(?:(?<![\w.,:{ATOMS}])(?P<figure>\d{{1,4}}){THING}|{THING}(?:[kKmMBhdx]|bn|ms|px|min|[kKMG]B)(?! ago))"
+    r"(?!\w)"
 )
 
 
@@ -214,7 +218,18 @@ def _tidy(masked: Masked) -> Masked:
     masked = Masked(_SPACE_INSIDE_PAIR.sub(_space_outside, masked.text), masked.slots)
     masked = masked.hide(_things(_WORDLESS_PAIR, masked.text))
     runs = _ATOM_RUN.finditer(masked.text)
-    return masked.hide((run.start(), run.end(), Slot(run[0][-1])) for run in runs)
+    masked = masked.hide((run.start(), run.end(), Slot(run[0][-1])) for run in runs)
+    return masked.hide(_amounts(masked))
+
+
+def _amounts(masked: Masked) -> Iterator[Edit]:
+    """A figure with its exponent or note, and a count with its unit, which a model would move apart."""
+    hints = {
+        place.start(): slot.hint for place, slot in zip(SLOT.finditer(masked.text), masked.slots, strict=True)
+    }
+    for match in _AMOUNT.finditer(masked.text):
+        if match["figure"] or hints[match.start()] in (COUNT, "1"):
+            yield match.start(), match.end(), Slot(THING, hint=match["figure"] or COUNT)
 
 
 def _space_outside(match: regex.Match[str]) -> str:

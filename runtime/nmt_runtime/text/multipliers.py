@@ -4,6 +4,8 @@ from functools import cache
 
 import regex
 
+from nmt_runtime.text.slots import CLOSES
+
 # Each word's short forms: those that mean nothing else after a figure, and those that need a currency.
 _SHORT_FORMS = {
     "en": {
@@ -16,7 +18,7 @@ _SHORT_FORMS = {
     },
     "de": {
         "Tausend": ("Tsd", "k K T"),
-        "Millionen": ("Mio", "m M Mill"),
+        "Millionen": ("Mio", "M Mill"),
         "Milliarden": ("Mrd", "Mia Md"),
         "Billionen": ("", "Bio"),
     },
@@ -26,22 +28,28 @@ _SHORT_FORMS = {
 _SIGNS_IN_FULL = {"de": {"€": "Euro", "$": "Dollar"}, "fr": {"€": "d'euros", "$": "de dollars"}}
 
 _SIGN = r"(?:\p{Sc}|(?:USD|EUR|GBP|CHF|INR|JPY|CNY|CAD|AUD)(?!\p{L}))"
-_NAME = r"(?:d['’]|de\s|US[-\s])?(?i:euros?|dollars?|pounds|pfund|franken|francs|livres|rupees|yen|yuan)\b"
+# In the plural, or after a German form, unlike the one in "a 40 t Euro 6 truck".
+_NAME = (
+    r"(?:d['’]|de\s|US[-\s])?(?:(?i:euros|dollars|pounds|franken|francs|livres|rupees|yen|yuan)\b"
+    r"|(?<=\p{Lu}\p{L}{0,3}\.?\s|US[-\s])(?:Euro|Dollar|Pfund)(?![\w-]|\s\d\b))"
+)
 CURRENCY = rf"(?:{_SIGN}|{_NAME})"
-_AFTER_PRICE = rf"(?<=(?:{_SIGN}|\bRs\.?)\s?[\d.,]{{1,15}}(?:\s?(?:[-–]|to|bis|à)\s?[\d.,]{{1,15}})?)"
+_AFTER_PRICE = (
+    rf"(?<=(?:{_SIGN}|\bRs\.?)\s?[\d.,]{{1,15}}(?:\s?(?:[-–]|to|bis|à)\s?[\d.,]{{1,15}})?[{CLOSES}]?)"
+)
 _ENDS = r"(?![\w²³&]|['’]\p{L}{2})"
-_LETTER_AFTER_FIGURE = regex.compile(r"\d\s?[A-Za-z]")
+_LETTER_AFTER_FIGURE = regex.compile(rf"\d[{CLOSES}]?\s?[A-Za-z]")
 
 
 @cache
 def _pattern(language: str) -> regex.Pattern[str]:
     sure, priced = (" ".join(forms).split() for forms in zip(*_SHORT_FORMS[language].values(), strict=True))
     return regex.compile(
-        rf"""(?<=\d) (?:
+        rf"""(?<=\d[{CLOSES}]?) (?:
             \s? (?P<form>\L<sure>|\L<priced>) \.? (?: \s?(?P<sign>{_SIGN})(?!\s?\d) | (?=\s{_NAME}) )
           | \s? (?P<form>\L<sure>) {_ENDS}
-            # After a space, one letter may be a size, or begin "T-shirt".
-          | {_AFTER_PRICE} (?:\s(?=\w\w|[mk](?!-)))? (?P<form>\L<priced>) {_ENDS}
+            # After a space, a letter may be a size or begin "T-shirt", and "Bio" is also organic.
+          | {_AFTER_PRICE} (?:\s(?=(?!Bio(?!\.))\w\w|[mk](?![-/])))? (?P<form>\L<priced>) {_ENDS}
         ) (?: (?(sign)(?!)) (?<=\p{{L}}{{2}}) \.(?=,|\s\S) )?""",
         regex.VERBOSE,
         sure=sure,

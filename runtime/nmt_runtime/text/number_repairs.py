@@ -4,10 +4,10 @@ import unicodedata
 from collections import Counter
 from decimal import Decimal
 
-import regex
-
+from nmt_runtime.text.halves import halves_in_figures
 from nmt_runtime.text.number_words import cardinal_phrases, scale_at
 from nmt_runtime.text.numbers import Amount, amounts, localise
+from nmt_runtime.text.signs import MINUS_IN_WORDS
 from nmt_runtime.text.writing import ATTACHING
 
 _FEWEST_DIGITS = 3  # with fewer, two figures that differ in one digit may be unrelated
@@ -17,14 +17,6 @@ _COMMON_SCALES = {
     "en": ((10**9, "billion"), (10**6, "million")),
     "de": ((10**9, "Milliarden"),),
     "fr": ((10**9, "milliards"),),
-}
-# Not the end of "2 to 5 pm", whose start would be left behind.
-_AFTERNOON = regex.compile(
-    r"(?i)(?<![\d.,:]|\d\s?(?:[-–]|to|and|or)\s?)0?([1-9]|1[01])(?:[.:]\d\d)?\s?p\.?\s?m\b"
-)
-_PARTS_OF_DAY = {
-    "de": regex.compile(r"(?i)mittag|abend|nacht|(?<!\p{L})p\.?\s?m\b"),
-    "fr": regex.compile(r"(?i)midi|soir|nuit|(?<!\p{L})p\.?\s?m\b"),
 }
 
 
@@ -59,6 +51,7 @@ def in_plain_figures(text: str, language: str) -> str:
     """With "eighteen" as 18, and "8.5 crore" as 85 million."""
     if language in ATTACHING:
         return text
+    text = MINUS_IN_WORDS.sub("-", halves_in_figures(text, language))
     for amount in reversed(amounts(text, language)):
         scales, end = [], amount.end
         while scale := scale_at(text, end, language):
@@ -72,7 +65,7 @@ def in_plain_figures(text: str, language: str) -> str:
     phrases = list(cardinal_phrases(text, language)) if len(text.lower()) == len(text) else []
     for start, end, value in reversed(phrases):
         if value >= _SMALLEST_FIGURE and "-" not in (text[start - 1 : start], text[end : end + 1]):
-            text = text[:start] + localise(f"{value:,.0f}", "en", language) + text[end:]
+            text = text[:start] + _in_common_scales(value, language) + text[end:]
     return text
 
 
@@ -82,17 +75,3 @@ def _in_common_scales(value: Decimal, language: str) -> str:
         if value >= scale:
             return f"{localise(f'{(value / scale).normalize():,f}', 'en', language)} {word}"
     return localise(f"{value:,.0f}", "en", language)
-
-
-def restore_afternoons(output: str, source: str, target: str) -> str:
-    """Write "2:30 p.m." as 14:30 where the model wrote 2:30, and no word for the time of day."""
-    hours = _AFTERNOON.findall(source) if target in _PARTS_OF_DAY else []
-    if not hours or _PARTS_OF_DAY[target].search(output):
-        return output
-    for hour in hours:
-        alone = rf"(?<![\d.,:])0?{hour}(?!\d)"
-        if len(regex.findall(alone, source)) == len(regex.findall(alone, output)) == 1:
-            output = regex.sub(
-                rf"{alone}(?=[.:]\d\d(?!\d)|\s?(?:Uhr|h\b|h\d|heure))", str(int(hour) + 12), output
-            )
-    return output

@@ -17,8 +17,8 @@ _SCALES = {
            5: "lakhs?", 3: r"thousands?|k\b", 2: "hundreds?"},
     "de": {12: r"billion(?:en)?|bio\b", 9: r"milliarden?|mrd\b|mia\b", 6: r"million(?:en)?|mio\b|mill\b",
            3: r"tausend|tsd\b|k\b", 2: "hundert"},
-    "fr": {12: "billions?|trillions?", 9: r"milliards?|mds?\b", 6: r"millions?|mio\b|m\b",
-           3: r"mille\b|milliers?|k\b", 2: r"cents?\b"},
+    "fr": {12: "billions?|trillions?", 9: r"milliards?|mds?\b",
+           6: r"millions?|mio\b|(?-i:m\b|M\b(?!\.\s\p{Lu}))", 3: r"mille\b|milliers?|k\b", 2: r"cents?\b"},
     "hi": {12: "ट्रिलियन", 11: "खरब", 9: "अरब|बिलियन", 7: "करोड\u093c?", 6: "मिलियन", 5: "लाख",
            3: "हज\u093c?ार", 2: r"सौ\b"},
     "ko": {12: "조", 8: "억", 4: "만", 3: "천", 2: "백"},
@@ -32,7 +32,7 @@ _SCALES = {
     "nl": {12: "biljoen", 9: "miljard", 6: "miljoen", 3: "duizend", 2: "honderd"},
     "ru": {12: r"триллион\w*|трлн", 9: r"миллиард\w*|млрд", 6: r"миллион\w*|млн", 3: r"тыс\w*"},
 }  # fmt: skip
-_MONTHS = {
+MONTHS = {
     language: {name: number for number, name in enumerate(names.split(), 1)}
     for language, names in {
         "en": "january february march april may june july august september october november december",
@@ -46,16 +46,17 @@ _LOOSE_WORDS = {
            "triple": 3, "decade": 10, "dozen": 12, "noon": 12, "midnight": 12, "fortnight": 14,
            "quarter": 15, "half": 30, "twenties": 20, "thirties": 30, "forties": 40, "fifties": 50,
            "sixties": 60, "seventies": 70, "eighties": 80, "nineties": 90}
-    | {name: number for month, number in _MONTHS["en"].items() for name in (month, month[:3])},
+    | {name: number for month, number in MONTHS["en"].items() for name in (month, month[:3])},
     "de": {"beide": 2, "doppel": 2, "dutzend": 12, "viertel": 15, "halb": 30, "jahrzehnt": 10}
-    | {name: number for month, number in _MONTHS["de"].items() for name in (month, month[:3])},
+    | {name: number for month, number in MONTHS["de"].items() for name in (month, month[:3])},
     "fr": {"second": 2, "dizaine": 10, "douzaine": 12, "midi": 12, "minuit": 12, "quart": 15, "demi": 30}
-    | {"janv": 1, "févr": 2, "avr": 4, "juil": 7, "oct": 10, "nov": 11, "déc": 12} | _MONTHS["fr"],
+    | {"janv": 1, "févr": 2, "avr": 4, "juil": 7, "oct": 10, "nov": 11, "déc": 12} | MONTHS["fr"],
     "hi": {"दोनों": 2, "पांच": 5, "छः": 6, "छे": 6, "पंद्रह": 15, "दशक": 10, "दर्जन": 12,
            "साढ़े": 30, "आधा": 30, "आधे": 30, "सवा": 15, "प्रथम": 1, "द्वितीय": 2, "तृतीय": 3},
     "ko": {"첫": 1, "하루": 1, "이틀": 2, "사흘": 3, "나흘": 4, "열흘": 10, "스무": 20,
            "반": 30, "반에": 30, "반이": 30},
 }  # fmt: skip
+_END_OF_LOSS = r"\)(?<=\p{Sc}\([\d.,]+\))"  # as in "$(4.5) million"
 _KOREAN_COUNTER = regex.compile("[개명번시살마월년일분초주달층원배권잔장대째만천백억]|\\b")
 _WORD_START = regex.compile(r"(?<![\w'’])\p{L}|(?<=['’])\p{L}{2}|\p{Han}")
 _LETTER = regex.compile(r"[\p{L}\p{M}]")
@@ -75,16 +76,10 @@ def knows_scales(language: str) -> bool:
     return language in _SCALES
 
 
-def names_a_month(text: str, language: str) -> bool:
-    """True too where the language's months are not known."""
-    forms = {month[:end] for month in _MONTHS.get(language, ()) for end in (3, 4, None)}
-    return not forms or not forms.isdisjoint(WORD.findall(text.lower()))
-
-
 @cache
 def _scale_pattern(language: str) -> regex.Pattern[str]:
     words = "|".join(f"(?P<e{power}>{word})" for power, word in _SCALES.get(language, {}).items())
-    return regex.compile(rf"[\s-]?(?:de\s)?(?:{words or '(?!)'})", regex.IGNORECASE)
+    return regex.compile(rf"(?:{_END_OF_LOSS})?[\s-]?(?:de\s)?(?:{words or '(?!)'})", regex.IGNORECASE)
 
 
 def scale_at(text: str, position: int, language: str) -> tuple[int, int] | None:
@@ -178,5 +173,5 @@ def _ends_well(text: str, start: int, end: int, language: str) -> bool:
     """A long number word may begin a longer word, as in "dreijährig"; a short one would be found anywhere."""
     if language == "ko":
         return end - start > 1 or _KOREAN_COUNTER.match(text, end) is not None
-    may_go_on = end - start > 3 and text[start:end] not in _MONTHS.get(language, ())  # not "Marseille"
+    may_go_on = end - start > 3 and text[start:end] not in MONTHS.get(language, ())  # not "Marseille"
     return language in UNSPACED or may_go_on or not _LETTER.match(text, end)

@@ -8,14 +8,16 @@ from functools import cached_property
 
 import regex
 
+from nmt_runtime.text.dates import DOTTED_DATE, date_changed
+from nmt_runtime.text.halves import half_lost, halves_in_figures
 from nmt_runtime.text.number_words import (
     cardinal_phrases,
     knows_scales,
     multiply,
-    names_a_month,
     scale_at,
     spelled_numbers,
 )
+from nmt_runtime.text.signs import sign_changed
 from nmt_runtime.text.writing import ATTACHING, DECIMAL_COMMA
 
 Readings = frozenset[Decimal | str]
@@ -34,15 +36,11 @@ _HALF_DAY = regex.compile(
     r"\s?(?:[ap]\.?\s?m\b|o['’]clock|in the [ae]|at night|tonight|बजे|시)",
     regex.IGNORECASE,
 )
+_MORNING = regex.compile(r"(?i)(?<!12(?:[.:]\d\d)?)\s?a\.?\s?m\b")
+_PLAINLY_DECIMAL = regex.compile(r"\d+,\d|0,\d+")  # in a language with a decimal comma
 _RANGE = regex.compile(r"\s?(?:[-–~]|\p{L}{1,4}\s)\s?\p{Sc}?")
 _DECADE = regex.compile(r"['’]?s\b|er|년대|\sके दशक")
 _BEFORE_SHORT_YEAR = regex.compile(r"\d{4}[-–/]$|['’]$")
-_DATE = regex.compile(r"\d\d?\.\d\d?\.(?:\d\d){1,2}")
-_DATE_IN_FIGURES = regex.compile(r"\d+([./-]) ?\d+\1 ?\d+")
-_NEGATIVE = regex.compile(r"(?<=^|[\s(=:])(?<!\d\s)[-−]\p{Sc}?\d")
-_BELOW_ZERO = regex.compile(
-    r"(?<!\w)[-−–]\s?\p{Sc}?\d|minus|moins|menos|below|unter null|영하|마이너스|माइनस|शून्य से", regex.I
-)
 _LABEL = regex.compile(
     r"(?r)(?:\p{Lu}\w+|(?:version|section|chapter|figure|table|release|clause|paragraph|article|item|step|rule"
     r"|annex|appendix|exercise|equation)s?|\b(?:[Ff]ig|[Ss]ec|[Aa]rt|[Pp]ara|[Ee]q|[Vv]er)\.)\s|#"
@@ -85,12 +83,12 @@ def amounts(text: str, language: str) -> list[Amount]:
     while digit := _DIGIT.search(text, position):
         match = FIGURE.search(text, max(digit.start() - 1, position))
         figure = _in_ascii(match[0])
-        on_clock = _HALF_DAY.match(text, match.end()) is not None
+        on_clock = bool(_HALF_DAY.match(text, match.end())) and not _MORNING.match(text, match.end())
         value, position = _value(figure, language), match.end()
         readings, pieces = set[Decimal | str](), tuple[Readings, ...]()
         if figure.isdigit():
             readings |= _readings(figure, on_clock=on_clock) | _short_year(figure, match)
-        elif value is None or _COMPOUND.fullmatch(figure):
+        elif value is None or _is_compound(figure, language):
             first, *rest = _DIGITS.findall(figure)
             rest = [] if rest == ["00"] else rest
             pieces = (
@@ -105,6 +103,11 @@ def amounts(text: str, language: str) -> list[Amount]:
                 readings = scaled | (readings or {value})
         found.append(Amount(match.start(), match.end(), figure, frozenset(readings or {figure}), pieces))
     return found
+
+
+def _is_compound(figure: str, language: str) -> bool:
+    is_decimal = language in DECIMAL_COMMA and _PLAINLY_DECIMAL.fullmatch(figure)
+    return not is_decimal and _COMPOUND.fullmatch(figure) is not None
 
 
 def _short_year(figure: str, match: regex.Match[str]) -> set[Decimal]:
@@ -178,7 +181,6 @@ class NumberCheck:
     def __init__(self, text: str, source: str, target: str) -> None:
         self._text, self._source, self._target = text, source, target
         self.amounts = amounts(text, source)
-        self._negatives = len(_NEGATIVE.findall(text)) if self.amounts else 0
 
     def mend(self, output: str) -> str:
         """Put right a figure that has the source's digits but the wrong marks between them."""
@@ -192,7 +194,7 @@ class NumberCheck:
         return output
 
     def _mended(self, ours: Amount, theirs: Amount, output: str) -> str | None:
-        if _DATE.fullmatch(ours.figure):
+        if DOTTED_DATE.fullmatch(ours.figure):
             return ours.figure
         if ours.figure.isdigit() or _value(ours.figure, self._source) is None:
             return None
@@ -227,13 +229,13 @@ class NumberCheck:
         lost, added = _unmatched((each.readings for each in self.amounts), (each.readings for each in found))
         if lost or added:
             lost, added = self._unexplained(lost, added, found, output)
-        if lost or added or (self._negatives and self._negatives > len(_BELOW_ZERO.findall(output))):
+        if lost or added or self._words_changed(output):
             return True
-        return self._words_changed(output) or self._date_fell_apart(output)
-
-    def _date_fell_apart(self, output: str) -> bool:
-        has_date = any(_DATE.fullmatch(amount.figure) for amount in self.amounts)
-        return has_date and not (_DATE_IN_FIGURES.search(output) or names_a_month(output, self._target))
+        text, source, target = self._text, self._source, self._target
+        return half_lost(text, output, source, target) or (
+            bool(self.amounts)
+            and (sign_changed(text, output, target) or date_changed(text, output, source, target))
+        )
 
     def _unexplained(
         self, lost: list[Readings], added: list[Readings], found: list[Amount], output: str
@@ -244,9 +246,9 @@ class NumberCheck:
         else:
             lost, added = _unmatched(_in_pieces(lost, self.amounts), _in_pieces(added, found))
         if lost:
-            lost = _unmatched(lost, map(Readings, spelled_numbers(output, self._target)))[0]
+            lost = _unmatched(lost, _in_words(output, self._target))[0]
         if added:
-            added = _unmatched(added, map(Readings, spelled_numbers(self._text, self._source)))[0]
+            added = _unmatched(added, _in_words(self._text, self._source))[0]
         return lost, added
 
     def _words_changed(self, output: str) -> bool:
@@ -261,6 +263,13 @@ class NumberCheck:
             ours - _all_values(output, self._target)
             and theirs - _all_values(self._text, self._source, whole=True)
         )
+
+
+def _in_words(text: str, language: str) -> Iterator[Readings]:
+    yield from spelled_numbers(text, language)
+    if (in_figures := halves_in_figures(text, language)) != text:
+        written = {each.readings for each in amounts(text, language)}
+        yield from (each.readings for each in amounts(in_figures, language) if each.readings not in written)
 
 
 def _significant(found: list[Amount]) -> Iterator[Readings]:

@@ -27,7 +27,8 @@ _BEFORE_A_NAME = word_set("Amb Atty Ft Me Mon Mr Mrs Ms Mx Tue Tues Thu Thur Thu
 _BEFORE_A_FIGURE = word_set(
     "Art art No Nos min max p para Rm Sec sec Sect Ste Tab Sat Sun janv févr juil sept oct nov déc"
 )
-# After "20." in German, these begin a sentence, and any other word is what the ordinal counts.
+_MAY_END_GERMAN = word_set("Mio Mrd Tsd Std etc usw")
+# After one of those or "20.", these begin a sentence, and any other word is what is counted.
 _GERMAN_OPENERS = word_set(
     "Aber Alle Als Also Am An Auch Auf Aus Bei Bis Bitte Da Dabei Daher Damit Danach Dann Das Dazu Dem "
     "Den Denn Der Deshalb Die Dies Diese Dieser Dieses Doch Dort Du Ein Eine Er Es Für Heute Hier Ich Ihr "
@@ -93,6 +94,8 @@ def _ends_sentence(match: regex.Match[str], language: str) -> bool:
 
 
 def _is_full_stop(before: str, after: str, language: str) -> bool:
+    if language == "de" and before in _MAY_END_GERMAN:
+        return after in _GERMAN_OPENERS
     if is_abbreviation(before, language) or (before in _BEFORE_A_FIGURE and after[0].isdigit()):
         return False
     if before in _BEFORE_A_NAME:

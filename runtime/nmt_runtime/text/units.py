@@ -6,7 +6,7 @@ import regex
 
 _COUNTED = r"(?:(?<=[\d만천백억조])|(?<=[\d만천백억조]\s))"
 # Signs, codes and the stems of names, in lower case, in every language together.
-_CURRENCIES = {
+CURRENCIES = {
     "dollar": r"\$|usd\b|d[oó]ll?ar|dolár|долл?ар|डॉलर|डालर|달러"
     rf"|{_COUNTED}불|美元|ドル|دولار|đô la|bucks\b",
     "euro": r"€|eur\b|euro(?:s|n|ul|lor)?\b|[еє]вро\b|avro\b|यूरो(?!प)|유로|欧元|ユーロ|يورو",
@@ -19,7 +19,7 @@ _CURRENCIES = {
     r"|won(?:(?<=\d\swon)|(?<=illion\swon)|(?<=illions\swon)|(?<=(?:illionen|thousand)\swon))s?\b",
     "franc": r"chf\b|francs?\b|franken\b|फ़्रैंक|프랑(?!스)",
 }
-_MEASURES = {
+MEASURES = {
     "mile": r"miles?\b|mph\b|meilen?|milles\b|mila\b|मील|마일",
     "kilometre": r"km\b|kilom[eè]t|किलोमीटर|किमी|킬로미터",
     "foot": r"feet\b|foot\b|ft\b|fu(?:ß|ss)\b|pieds?\b|फ़?[ीु]ट|피트",
@@ -34,7 +34,7 @@ _MEASURES = {
     "acre": r"acres?\b|एकड़|에이커",
     "hectare": r"he[ck]tar|हेक्टेयर|헥타르",
 }
-_FORMS = _CURRENCIES | _MEASURES
+_FORMS = CURRENCIES | MEASURES
 _UNIT = regex.compile(
     r"(?=\p{Sc}|(?<![\p{Latin}\p{Devanagari}])\p{L})(?:"
     + "|".join(f"(?P<{name}>{forms})" for name, forms in _FORMS.items())

@@ -30,6 +30,7 @@ _SCRIPTS = {
     "Telugu": "te",
     "Thai": "th",
 }
+WELL_KNOWN = frozenset({"en", "de", "fr"})  # the checks have their words for units, signs and months
 UNSPACED = frozenset({"ja", "th", "zh"})
 WITH_STOPS = word_set(" ".join(_SCRIPTS.values())) - {"th"}  # known to mark the end of a sentence
 # Particles, or the next word, follow a name with no space between.
