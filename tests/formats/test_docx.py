@@ -200,3 +200,9 @@ def test_libreoffice_opens_the_result(tmp_path):
     )
     text = "".join(ElementTree.parse(tmp_path / "a.fodt").getroot().itertext())
     assert all(f"IN A {place}" in text for place in ("BOX", "CELL", "HEADER", "NOTE", "COMMENT"))
+
+
+def test_a_bold_figure_is_read_with_its_sentence_but_a_raised_one_is_not():
+    raised = run("12", BOLD + '<w:vertAlign w:val="superscript"/>')
+    source = docx(paragraph("Take ", run("2.5", BOLD), " ml, as shown ", raised, " before."))
+    assert prose("docx", source) == ["Take ‹2.5› ml, as shown ¤ before."]

@@ -73,6 +73,8 @@ def test_a_wrapped_sentence_with_markup_is_one_passage():
         ("Pay $5, or [$9 by air](u)", "Pay $5, or ‹$9 by air›"),
         ("Both $2x$ and $10^3$ count", "Both ¤ and ¤ count"),
         ("Take **2** of them at ***1,250.5*** m", "Take ‹2› of them at ‹‹1,250.5›› m"),
+        ("Was ~~$50~~ **$35** in (*12,13*), <span>3</span> left", "Was ¤ ‹$35› in (¤), ¤ left"),
+        ("**2.5** Hours at <b>$9</b><small>.99</small> each", "¤ Hours at ¤¤ each"),
         ("Drink H<sub>2</sub>O and see [4](u) or x**2** there", "Drink H¤O and see ¤ or x¤ there"),
     ],
 )

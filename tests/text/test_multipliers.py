@@ -36,6 +36,7 @@ def test_a_short_multiplier_is_spelt_out(language, text, in_full):
         ("en", "a $5 T-shirt, a $60 B&B, $5 million, $40 m² and €3 more"),
         ("en", "a 25 mm Euro cylinder, a 7.5t Euro 6 lorry, a 70mm euro lock, $9.99 m/m"),
         ("de", "3 m Euro-Paletten, Eier für € 3,49 Bio und € 2,19 normal"),
+        ("de", "Er zahlte 20 Mio. Trainer Roth ist zufrieden."),
         ("en", "Sizes: S $18 M $20 L $22"),
         ("de", "2 Bio-Eier, 3 Bio Äpfel und 5 m Stoff für 4 € mehr"),
         ("fr", "En 2019 M. Roux a mis 5 mn, et les 20 € m'ont suffi"),

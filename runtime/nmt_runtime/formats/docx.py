@@ -13,7 +13,7 @@ from nmt_runtime.formats.elements import Element
 from nmt_runtime.formats.foreign import refusal
 from nmt_runtime.formats.splice import Output, Prose, Slot, Source
 from nmt_runtime.formats.tagged_text import nests_links, translate_attributes
-from nmt_runtime.formats.tokens import Token, has_letters, runs
+from nmt_runtime.formats.tokens import BOLD, Token, has_letters, runs
 from nmt_runtime.formats.xml_tree import content_of, read_xml
 
 _CONTENT_TYPES = "[Content_Types].xml"
@@ -129,9 +129,9 @@ class _Story:
                 continue
             for piece in pieces[item.start : item.end]:
                 written += (self._copy(stretch, output) for stretch in piece.stretches)
-            if item.kind == "open" and item.text == _STYLE:
+            if item.kind == "open" and item.text in (_STYLE, BOLD):
                 styles.append(pieces[item.start].style or base)
-            elif item.kind == "close" and item.text == _STYLE:
+            elif item.kind == "close" and item.text in (_STYLE, BOLD):
                 styles.pop()
         return "".join(written)
 
@@ -161,6 +161,11 @@ def _base_style(pieces: Sequence[Piece]) -> Style | None:
     return styles[lengths.most_common(1)[0][0]] if styles else None
 
 
+def _pair_name(look: str) -> str:
+    is_raised = "w:vertAlign" in look or "w:position" in look
+    return BOLD if "w:b[]" in look and not is_raised else _STYLE
+
+
 def _mark_styles(pieces: Sequence[Piece], base: Style) -> Iterator[Piece]:
     """Put a pair around each stretch of text that looks different from the base."""
     look = base.look
@@ -171,9 +176,9 @@ def _mark_styles(pieces: Sequence[Piece], base: Style) -> Iterator[Piece]:
             continue
         style = piece.style if piece.kind == "text" and piece.style else base
         if style.look != look != base.look:
-            yield Piece("close", _STYLE, ())
+            yield Piece("close", _pair_name(look), ())
         yield from held
         if look != style.look != base.look:
-            yield Piece("open", _STYLE, (), style)
+            yield Piece("open", _pair_name(style.look), (), style)
         yield piece
         look, held = style.look, []

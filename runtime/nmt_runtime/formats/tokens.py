@@ -30,6 +30,7 @@ class Token(NamedTuple):
 
 
 LINK = "a"  # the name of a link's two ends, in every format
+BOLD = "b"
 COLOUR_CODE = r"\x1b\[[\d;]{0,30}[A-Za-z]"  # of a terminal
 
 # No translation may write a control code, so those of the source must be tokens to survive.
@@ -39,6 +40,7 @@ _PIECE = re.compile(
 )
 _LETTER = re.compile(r"[^\W\d_]")
 _FIGURE = re.compile(r"[$€£¥₹₩]?\d(?:[\d.,]{0,20}\d)?(?:\s?[%$€£])?")
+_BOLD_NAMES = (BOLD, "strong", "Strong", "<b>", "<strong>")
 _TAG_NAME = re.compile(r"</?(\w+)")
 _LINE_END = re.compile(r"[\r\n]")
 _FINISHED = re.compile(r"[.!?:;…。！？।؟][\"'”’»)\]]{0,3}\Z")
@@ -134,16 +136,12 @@ def _fold_wordless_pairs(tokens: Sequence[Token]) -> list[Token]:
     folded: list[Token] = []
     opened: list[int] = []
     last_words = -1
-    for token in tokens:
+    for index, token in enumerate(tokens):
         if token.kind == "open":
             opened.append(len(folded))
-        elif token.kind == "text" and has_letters(token.text):
+        elif token.kind == "text" and (has_letters(token.text) or _is_bold_figure(tokens, index)):
             last_words = len(folded)
         elif token.kind == "close" and (first := opened.pop()) > last_words:
-            if _is_marked_figure(folded, first):
-                last_words = first + 1
-                folded.append(token)
-                continue
             kind = _folded_kind(token.text, {inner.kind for inner in folded[first + 1 :]})
             is_link = any(inner.text == LINK for inner in folded[first:] if inner.kind != "text")
             token = Token(kind, folded[first].start, token.end, LINK if is_link else "")
@@ -152,15 +150,17 @@ def _fold_wordless_pairs(tokens: Sequence[Token]) -> list[Token]:
     return folded
 
 
-def _is_marked_figure(tokens: Sequence[Token], opening: int) -> bool:
-    """As in "take **2** tablets", which the translator has to read. One that touches a word is an index."""
-    if len(tokens) != opening + 2 or tokens[opening].text in (LINK, "sup", "sub"):
+def _is_bold_figure(tokens: Sequence[Token], index: int) -> bool:
+    """As in "take **2** tablets". Other markup may hold a citation, an index or what a script rewrites."""
+    if not (_FIGURE.fullmatch(tokens[index].text) and 0 < index < len(tokens) - 1):
         return False
-    before = next(
-        (token for token in reversed(tokens[max(opening - 4, 0) : opening]) if token.kind != "open"), None
-    )
-    stands_apart = before is None or before.kind in ("space", "wrap") or before.text.endswith("(")
-    return stands_apart and tokens[-1].kind == "text" and _FIGURE.fullmatch(tokens[-1].text) is not None
+    if tokens[index - 1].text not in _BOLD_NAMES or tokens[index + 1].kind != "close":
+        return False
+    before, after = tokens[max(index - 3, 0) : index - 1], tokens[index + 2 : index + 4]
+    is_heading_number = not has_words(before) and words_of(after).lstrip()[:1].isupper()
+    before = [token for token in before if token.kind != "open"]
+    touches = (before and before[-1].kind not in ("space", "wrap")) or (after and after[0].kind == "open")
+    return not (is_heading_number or touches)
 
 
 def _folded_kind(name: str, inside: set[Kind]) -> Kind:

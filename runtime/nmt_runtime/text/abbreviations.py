@@ -16,14 +16,16 @@ _ABBREVIATION = {
     for language, forms in _IN_FULL.items()
 }
 _PERIODS = {"s": "second", "m": "minute", "h": "hour", "d": "day", "w": "week", "mo": "month", "y": "year"}
-_AGO = regex.compile(
-    rf"(?<=[\d{ATOMS}])(?P<one>(?<=\b1))?(?P<period>\L<periods>)(?= ago\b)", periods=_PERIODS
+# "500m ago" is a distance.
+AGO = regex.compile(
+    rf"(?<=[\d{ATOMS}])(?!(?<=\d{{3}})m\b)(?P<one>(?<=\b1))?(?P<period>\L<periods>)(?= ago\b)",
+    periods=_PERIODS,
 )
 
 
 def spelt_out(text: str, language: str) -> str:
     if language == "en" and " ago" in text:
-        return str(_AGO.sub(lambda ago: f" {_PERIODS[ago['period']]}{'s' * (ago['one'] is None)}", text))
+        return str(AGO.sub(lambda ago: f" {_PERIODS[ago['period']]}{'s' * (ago['one'] is None)}", text))
 
     def in_full(match: regex.Match[str]) -> str:
         word = _IN_FULL[language].get(match[0].lower(), match[0])

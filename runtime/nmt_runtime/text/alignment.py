@@ -27,6 +27,7 @@ _UNIT = regex.compile(
 _WORD_PART = regex.compile(rf"(?:{_LETTER})*+")
 _WORD_PART_BEFORE = regex.compile(rf"(?r)(?:{_LETTER})*")
 _SIGNS = regex.compile(r"(?:\s?[%\p{Sc}]|[\p{P}\p{S}])*+")
+_SIGN_OF_AMOUNT = regex.compile(r"(?:\s?[%\p{Sc}](?!\d))?")
 _SIGNS_BEFORE = regex.compile(r"(?r)[\p{P}\p{S}]*")
 
 
@@ -178,7 +179,9 @@ class MarkedSentence:
             last = first + 1
         if not _UNIT.match(held):
             first = _SIGNS_BEFORE.match(text, 0, first).start()
-        if not _UNIT.match(held[-1:]) or regex.match(r"\p{Sc}", held):
+        if regex.search(r"^\p{Sc}.*\d$|\d\s?[%\p{Sc}]$", held):
+            last = _SIGN_OF_AMOUNT.match(text, last).end()
+        elif not _UNIT.match(held[-1:]) or regex.match(r"\p{Sc}", held):
             last = _SIGNS.match(text, last).end()
         return (first if span.opening else 0), (last if span.closing else len(text))
 

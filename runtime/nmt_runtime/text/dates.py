@@ -26,7 +26,7 @@ def _months(language: str) -> dict[str, set[int]]:
 @cache
 def _beside_a_figure(language: str) -> regex.Pattern[str]:
     if language == "en":  # where "may" and "march" are verbs
-        pattern = r"\d(?:st|nd|rd|th)?\s(?:of\s)?(\L<names>)\b|\b(\L<names>)(?=,?\s\d)"
+        pattern = r"\d(?:st|nd|rd|th)?\s(?:of\s)?(\L<names>)\b|\b(\L<names>)(?=\s\d|,\s\d{4})"
         return regex.compile(f"(?|{pattern})", names=[name.title() for name in MONTHS[language]])
     pattern = r"\d(?:\.|er)?\s(\L<names>)\b|\b(\L<names>)(?=\s\d)"
     return regex.compile(f"(?|{pattern})", names=list(MONTHS[language]))
@@ -39,6 +39,7 @@ def date_changed(text: str, output: str, source: str, target: str) -> bool:
     names = (
         _beside_a_figure(source).findall(text if source == "en" else text.lower()) if source in MONTHS else []
     )
+    names = [name for name in names if name.lower() not in output.lower()]  # it may be a person's
     is_dotted = _ANY_DOTTED_DATE.search(text) is not None
     if not (names or is_dotted):
         return False

@@ -28,7 +28,8 @@ def _whole(word: str, language: str) -> int | None:
 
 def half_lost(text: str, output: str, source: str, target: str) -> bool:
     may_have_one = ("hal" in text or "demi" in text) and {source, target} <= WELL_KNOWN
-    if not (may_have_one and _AND_A_HALF[source].search(text)):
+    wholes = [match["whole"] or "1" for match in _AND_A_HALF[source].finditer(text)] if may_have_one else []
+    if not any(source == "fr" or _whole(each, source) for each in wholes):  # not "flour and a half teaspoon"
         return False
     return not _HALF.search(output if _ONLY_A_HALF.search(text) else _ONLY_A_HALF.sub("", output))
 

@@ -7,6 +7,7 @@ import regex
 
 from nmt_runtime.passage import Markup, Parts, plain_text
 from nmt_runtime.text import patterns
+from nmt_runtime.text.abbreviations import AGO
 from nmt_runtime.text.commands import find_commands
 from nmt_runtime.text.glossary import Glossary
 from nmt_runtime.text.slots import ATOMS, CLOSES, COUNT, MARKERS, OPENS, SLOT, atom, closing, opening
@@ -117,7 +118,7 @@ def mask(parts: Parts, glossary: Glossary | None, language: str) -> Masked:
         )
     if not masked.slots:
         return masked
-    return _tidy(_singulars(masked) if language == "en" else masked)
+    return _tidy(_english_counts(masked) if language == "en" else masked)
 
 
 def _flatten(parts: Parts) -> Masked:
@@ -204,13 +205,16 @@ def _pair_tags(masked: Masked) -> Masked:
     return Masked(SLOT.sub(lambda _: next(roles).role, masked.text), tuple(slots))
 
 
-def _singulars(masked: Masked) -> Masked:
+def _english_counts(masked: Masked) -> Masked:
     """A count before a singular noun is shown as 1, or a model would make the noun plural."""
-    slots = (
-        replace(slot, hint="1") if slot.hint == COUNT and _SINGULAR.match(masked.text, place.end()) else slot
-        for slot, place in zip(masked.slots, SLOT.finditer(masked.text), strict=True)
-    )
-    return Masked(masked.text, tuple(slots))
+
+    def hinted(slot: Slot, end: int) -> Slot:
+        if slot.role == THING and AGO.match(masked.text, end):
+            return replace(slot, hint=COUNT)
+        return replace(slot, hint="1") if slot.hint == COUNT and _SINGULAR.match(masked.text, end) else slot
+
+    ends = (place.end() for place in SLOT.finditer(masked.text))
+    return Masked(masked.text, tuple(map(hinted, masked.slots, ends)))
 
 
 def _tidy(masked: Masked) -> Masked:

@@ -38,6 +38,12 @@ _AFTER_PRICE = (
     rf"(?<=(?:{_SIGN}|\bRs\.?)\s?[\d.,]{{1,15}}(?:\s?(?:[-–]|to|bis|à)\s?[\d.,]{{1,15}})?[{CLOSES}]?)"
 )
 _ENDS = r"(?![\w²³&]|['’]\p{L}{2})"
+# "20 Mio. Trainer Müller ist zufrieden" may be two sentences, so its stop has to stay.
+_COUNTED = (
+    "Mensch|Einwohner|Person|Kund|Nutzer|Besucher|Zuschauer|Mitglied|Beschäftigt|Haushalt|Kinder|Stück|Tonne|Jahr"
+    "|Exemplar|Fahrzeug|Aktie|Liter|Kilo|Kubik|Quadrat|Hektar"
+)
+_NO_NEW_SENTENCE = rf"(?!\.\s(?!{_COUNTED})\p{{Lu}})"
 _LETTER_AFTER_FIGURE = regex.compile(rf"\d[{CLOSES}]?\s?[A-Za-z]")
 
 
@@ -47,7 +53,7 @@ def _pattern(language: str) -> regex.Pattern[str]:
     return regex.compile(
         rf"""(?<=\d[{CLOSES}]?) (?:
             \s? (?P<form>\L<sure>|\L<priced>) \.? (?: \s?(?P<sign>{_SIGN})(?!\s?\d) | (?=\s{_NAME}) )
-          | \s? (?P<form>\L<sure>) {_ENDS}
+          | \s? (?P<form>\L<sure>) {_ENDS} {_NO_NEW_SENTENCE}
             # After a space, a letter may be a size or begin "T-shirt", and "Bio" is also organic.
           | {_AFTER_PRICE} (?:\s(?=(?!Bio(?!\.))\w\w|[mk](?![-/])))? (?P<form>\L<priced>) {_ENDS}
         ) (?: (?(sign)(?!)) (?<=\p{{L}}{{2}}) \.(?=,|\s\S) )?""",

@@ -46,6 +46,7 @@ _LABEL = regex.compile(
     r"|annex|appendix|exercise|equation)s?|\b(?:[Ff]ig|[Ss]ec|[Aa]rt|[Pp]ara|[Ee]q|[Vv]er)\.)\s|#"
 )
 _LIST_JOINT = regex.compile(r"\s?[,–-]\s?|,?\s(?:and|or|to|und|oder|bis|et|ou|à)\s")
+_LAST_OF_LIST = regex.compile(r"\s(?:und|et)\s\d")  # as in "Klassen 5,6 und 7"
 _MEASURE = regex.compile(r"\s?(?:%|per ?cent|\p{Sc})")
 
 
@@ -200,7 +201,11 @@ class NumberCheck:
             return None
         if ours in self._labels:
             return ours.figure
-        is_decimal = "." in ours.figure or (self._source in DECIMAL_COMMA and not ours.pieces)
+        is_decimal = "." in ours.figure or (
+            self._source in DECIMAL_COMMA
+            and not ours.pieces
+            and not _LAST_OF_LIST.match(self._text, ours.end)
+        )
         if ours.figure == theirs.figure and "," in ours.figure and is_decimal:
             return localise(ours.figure, self._source, self._target)
         honest = any(each.readings & theirs.readings for each in self.amounts) or (

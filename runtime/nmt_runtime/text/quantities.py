@@ -32,7 +32,7 @@ _UNITS = (
     _SHARES | _EVERYDAY | CURRENCIES | {name: forms for name, forms in MEASURES.items() if name != "spoon"}
 )
 # Not "livres", which are also books, nor "won".
-_NEVER_DROPPED = word_set("dollar euro yen rupee franc percent permille")
+_NEVER_DROPPED = word_set("dollar euro yen rupee franc percent permille degree")
 _BEFORE = regex.compile(r"(?r)(?<!\d\s?|\p{L}(?=\p{L}))(?:\p{Sc}|usd|eur|gbp|chf)\s?")
 _DOUBLED_SIGN = regex.compile(r"((\p{Sc})\d[\d.,]*+)\s?\2(?!\s?\d|\w)")
 _JOINT = regex.compile(r"\.?(?:[\s-](?:de\s|d['’]|us-)?)?(?!\p{Sc}\s?\d)")

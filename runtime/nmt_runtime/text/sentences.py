@@ -94,8 +94,8 @@ def _ends_sentence(match: regex.Match[str], language: str) -> bool:
 
 
 def _is_full_stop(before: str, after: str, language: str) -> bool:
-    if language == "de" and before in _MAY_END_GERMAN:
-        return after in _GERMAN_OPENERS
+    if language == "de" and before in _MAY_END_GERMAN and after in _GERMAN_OPENERS:
+        return True
     if is_abbreviation(before, language) or (before in _BEFORE_A_FIGURE and after[0].isdigit()):
         return False
     if before in _BEFORE_A_NAME:

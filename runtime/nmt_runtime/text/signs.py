@@ -6,7 +6,7 @@ from nmt_runtime.text.writing import WELL_KNOWN
 
 _NEGATIVE = regex.compile(r"(?<=^|[\s(=:])(?<!\d\s)[-−]\p{Sc}?\d")
 MINUS_IN_WORDS = regex.compile(
-    r"(?i)\b(?<!\b(?:or|ou|au|du|le)\s)(?:minus|moins)\s(?=[\d.,]+\s?(?:°|degr|grad))"
+    r"(?i)\b(?<!\b(?:or|plus|ou|au|du|le)\s)(?:minus|moins)\s(?=[\d.,]+\s?(?:°|degr|grad))"
 )
 _MINUS_WORD = r"minus|moins(?!\sd[e'’])|menos|below|unter null|sous zéro|영하|마이너스|माइनस|शून्य से"
 _BELOW_ZERO = regex.compile(rf"(?i)(?<!\w)[-−–]\s?\p{{Sc}}?\d|{_MINUS_WORD}")
