@@ -75,6 +75,7 @@ def test_a_wrapped_sentence_with_markup_is_one_passage():
         ("Take **2** of them at ***1,250.5*** m", "Take ‹2› of them at ‹‹1,250.5›› m"),
         ("Was ~~$50~~ **$35** in (*12,13*), <span>3</span> left", "Was ¤ ‹$35› in (¤), ¤ left"),
         ("**2.5** Hours at <b>$9</b><small>.99</small> each", "¤ Hours at ¤¤ each"),
+        ("Take\xa0**2**\xa0pills", "Take\xa0‹2›\xa0pills"),
         ("Drink H<sub>2</sub>O and see [4](u) or x**2** there", "Drink H¤O and see ¤ or x¤ there"),
     ],
 )

@@ -89,6 +89,7 @@ def test_a_figure_keeps_its_own_unit(direction, source, honest, changed):
         ("fr-en", "pendant 2h15", "for 2p.m.15", "for 2:15"),
         ("de-en", "die Klassen 5,6 und 7", "classes 5,6 and 7", "classes 5,6 and 7"),
         ("de-en", "etwa 5,6 Liter", "about 5,6 litres", "about 5.6 litres"),
+        ("en-de", "Take 2.5 ml", "Nimm 2,5 ml", "Nimm 2,5 ml"),
         ("ko-en", "오후 5시에", "at 5 pm", "at 5 pm"),
         ("en-fr", "for NZ$20 each", "à NZ$20 $ chacun", "à NZ$20 chacun"),
         ("en-fr", "from $20 $30", "de $20 $30", "de $20 $30"),

@@ -159,7 +159,7 @@ def _is_bold_figure(tokens: Sequence[Token], index: int) -> bool:
     before, after = tokens[max(index - 3, 0) : index - 1], tokens[index + 2 : index + 4]
     is_heading_number = not has_words(before) and words_of(after).lstrip()[:1].isupper()
     before = [token for token in before if token.kind != "open"]
-    touches = (before and before[-1].kind not in ("space", "wrap")) or (after and after[0].kind == "open")
+    touches = (before and not before[-1].text[-1:].isspace()) or (after and after[0].kind == "open")
     return not (is_heading_number or touches)
 
 

@@ -18,6 +18,7 @@ from nmt_runtime.text.number_words import (
     spelled_numbers,
 )
 from nmt_runtime.text.signs import sign_changed
+from nmt_runtime.text.unit_symbols import UNIT_SYMBOL
 from nmt_runtime.text.writing import ATTACHING, DECIMAL_COMMA
 
 Readings = frozenset[Decimal | str]
@@ -47,7 +48,7 @@ _LABEL = regex.compile(
 )
 _LIST_JOINT = regex.compile(r"\s?[,–-]\s?|,?\s(?:and|or|to|und|oder|bis|et|ou|à)\s")
 _LAST_OF_LIST = regex.compile(r"\s(?:und|et)\s\d")  # as in "Klassen 5,6 und 7"
-_MEASURE = regex.compile(r"\s?(?:%|per ?cent|\p{Sc})")
+_MEASURE = regex.compile(rf"\s?(?:%|per ?cent|\p{{Sc}})|{UNIT_SYMBOL}")
 
 
 @dataclass(frozen=True, slots=True)
