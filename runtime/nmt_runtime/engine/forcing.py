@@ -14,7 +14,7 @@ from nmt_runtime.engine.decoder import Network
 from nmt_runtime.engine.search import Ids, Scores, StepDecoder
 
 TOP_K = 32
-_MOST_ROWS = 96  # this runs beside the batches, and a row with so many results takes much memory
+_MOST_ROWS = 48  # this runs beside the batches, and a row with so many results takes much memory
 
 Outputs = Sequence[Sequence[int]]
 
