@@ -115,9 +115,8 @@ class Checker:
 
     def _units_changed(self, output: str) -> bool:
         text, wanted = self._text, self.numbers.amounts
-        if units_changed(
-            text, output, has_figures=bool(wanted or SLOT.search(text))
-        ):  # a slot may be a price
+        has_figures = bool(wanted or SLOT.search(text))  # a slot may be a price
+        if units_changed(text, output, has_figures=has_figures):
             return True
         return bool(wanted) and (
             symbol_lost(text, output, self._target)

@@ -32,18 +32,26 @@ def _beside_a_figure(language: str) -> regex.Pattern[str]:
     return regex.compile(f"(?|{pattern})", names=list(MONTHS[language]))
 
 
+def _dated_months(text: str, language: str) -> list[str]:
+    """The names, in lower case, of the months that stand beside a figure."""
+    if language not in MONTHS:
+        return []
+    return [
+        name.lower()
+        for name in _beside_a_figure(language).findall(text if language == "en" else text.lower())
+    ]
+
+
 def date_changed(text: str, output: str, source: str, target: str) -> bool:
     """Whether a dotted date fell apart, or a month beside a figure is lost."""
     if target not in MONTHS:
         return False
-    names = (
-        _beside_a_figure(source).findall(text if source == "en" else text.lower()) if source in MONTHS else []
-    )
-    names = [name for name in names if name.lower() not in output.lower()]  # it may be a person's
-    is_dotted = _ANY_DOTTED_DATE.search(text) is not None
-    if not (names or is_dotted):
+    output = output.lower()
+    # One that comes through as it is may be a person's name.
+    wanted = {MONTHS[source][name] for name in _dated_months(text, source) if name not in output}
+    if not (wanted or _ANY_DOTTED_DATE.search(text)):
         return False
     months = _months(target)
-    theirs = {number for word in WORD.findall(output.lower()) for number in months.get(word, ())}
-    is_named = bool(theirs) and {MONTHS[source][name.lower()] for name in names} <= theirs
-    return not (is_named or _IN_FIGURES.search(output) or (names and "/" in output))
+    found = {number for word in WORD.findall(output) for number in months.get(word, ())}
+    is_named = bool(found) and wanted <= found
+    return not (is_named or _IN_FIGURES.search(output) or (wanted and "/" in output))

@@ -206,11 +206,12 @@ def _pair_tags(masked: Masked) -> Masked:
 
 
 def _english_counts(masked: Masked) -> Masked:
-    """A count before a singular noun is shown as 1, or a model would make the noun plural."""
+    """What stands before "m ago" is a count. One before a singular noun is shown as 1."""
 
     def hinted(slot: Slot, end: int) -> Slot:
         if slot.role == THING and AGO.match(masked.text, end):
             return replace(slot, hint=COUNT)
+        # Shown another figure, a model would make the noun plural.
         return replace(slot, hint="1") if slot.hint == COUNT and _SINGULAR.match(masked.text, end) else slot
 
     ends = (place.end() for place in SLOT.finditer(masked.text))

@@ -5,7 +5,7 @@ from collections import Counter
 from decimal import Decimal
 
 from nmt_runtime.text.halves import halves_in_figures
-from nmt_runtime.text.number_words import cardinal_phrases, scale_at
+from nmt_runtime.text.number_words import cardinal_phrases, scales_at
 from nmt_runtime.text.numbers import Amount, amounts, localise
 from nmt_runtime.text.signs import MINUS_IN_WORDS
 from nmt_runtime.text.writing import ATTACHING
@@ -53,10 +53,7 @@ def in_plain_figures(text: str, language: str) -> str:
         return text
     text = MINUS_IN_WORDS.sub("-", halves_in_figures(text, language))
     for amount in reversed(amounts(text, language)):
-        scales, end = [], amount.end
-        while scale := scale_at(text, end, language):
-            scales.append(scale[0])
-            end = scale[1]
+        scales, end = scales_at(text, amount.end, language)
         if any(each in _RARE_SCALES for each in scales) and not text[end : end + 1].isalpha():
             (value, *others) = amount.readings
             if not others and isinstance(value, Decimal):

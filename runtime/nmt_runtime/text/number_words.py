@@ -88,6 +88,15 @@ def scale_at(text: str, position: int, language: str) -> tuple[int, int] | None:
     return (10 ** int(str(match.lastgroup)[1:]), match.end()) if match else None
 
 
+def scales_at(text: str, position: int, language: str) -> tuple[list[int], int]:
+    """The multipliers that stand in a row from `position`, as in "lakh crore", and where they end."""
+    scales = []
+    while scale := scale_at(text, position, language):
+        scales.append(scale[0])
+        position = scale[1]
+    return scales, position
+
+
 def multiply(terms: list[Decimal], scale: int) -> None:
     """Apply a multiplier to the terms before it that are smaller, as in "two hundred five thousand"."""
     smaller = [terms.pop()] if terms else [Decimal(1)]

@@ -5,7 +5,7 @@ from functools import cache
 
 import regex
 
-from nmt_runtime.text.number_words import scale_at
+from nmt_runtime.text.number_words import scales_at
 from nmt_runtime.text.numbers import Amount, Readings, amounts
 from nmt_runtime.text.units import CURRENCIES, MEASURES
 from nmt_runtime.text.writing import WELL_KNOWN, word_set
@@ -44,9 +44,7 @@ def _unit_pattern() -> regex.Pattern[str]:
 
 
 def _units_of(amount: Amount, text: str, language: str) -> set[str]:
-    end = amount.end
-    while scale := scale_at(text, end, language):
-        end = scale[1]
+    _, end = scales_at(text, amount.end, language)
     before, joint = _BEFORE.match(text, 0, amount.start), _JOINT.match(text, end)
     places = [place for place in (before and before.start(), joint and joint.end()) if place is not None]
     return {str(unit.lastgroup) for place in places if (unit := _unit_pattern().match(text, place))}
