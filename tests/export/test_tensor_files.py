@@ -2,6 +2,7 @@ import io
 import pickle
 import zipfile
 from collections import OrderedDict
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -114,11 +115,17 @@ def test_a_zip_bomb_is_refused(tmp_path):
         read_tensors(tmp_path)
 
 
+@cache
+def small_file(zipped):
+    """Saved once: the length of a legacy file varies from one saving to the next, and draws depend on it."""
+    return saved(OrderedDict(a=torch.ones(2, 3), b=torch.ones(2).half()), zipped)
+
+
 @both_containers
 @settings(max_examples=150)
 @given(data=st.data())
 def test_damage_is_an_error_of_ours_or_goes_unnoticed(tmp_path_factory, zipped, data):
-    whole = bytearray(saved(OrderedDict(a=torch.ones(2, 3), b=torch.ones(2).half()), zipped))
+    whole = bytearray(small_file(zipped))
     path = tmp_path_factory.mktemp("damaged") / BIN
     position = data.draw(st.integers(0, len(whole) - 1))
     path.write_bytes(whole[:position])
