@@ -12,7 +12,7 @@ from pathlib import Path
 from threading import Event
 from typing import NamedTuple
 
-from nmt_runtime.scoring import score
+from nmt_runtime.jobs.scoring import score
 from nmt_tui.conversation import doubt
 from nmt_tui.conversation.interpreter import BEAM, Interpreter, Request
 from nmt_tui.conversation.library import Library

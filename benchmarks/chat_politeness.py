@@ -13,8 +13,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from threading import Event
 
-from nmt_runtime.scoring import score
-from nmt_runtime.text.writing import WORD
+from nmt_runtime.jobs.scoring import score
+from nmt_runtime.languages.scripts import WORD
 from nmt_train.corpora.hold_back import held_back
 from nmt_tui.conversation.interpreter import BEAM, WIDE_BEAM, Interpreter, Request
 from nmt_tui.conversation.library import Library

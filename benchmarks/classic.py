@@ -17,22 +17,22 @@ import torch
 from msgspec.structs import replace
 from sacrebleu import BLEU
 
-from nmt_export.checkpoint import Checkpoint
-from nmt_export.folder import read_model_folder
-from nmt_export.network import weight_shapes
+from nmt_export.networks.checkpoint import Checkpoint
+from nmt_export.networks.description import weight_shapes
+from nmt_export.readers.folder import read_model_folder
 from nmt_runtime import SearchOptions, Translator, console
+from nmt_runtime.engine.model import Model
 from nmt_runtime.jobs.evaluation import translate_segments
-from nmt_runtime.model import Model
-from nmt_runtime.scoring import score
+from nmt_runtime.jobs.scoring import score
 from nmt_train import pipeline
-from nmt_train.batches import Encoder, collate, group, longest_side
 from nmt_train.corpora.dataset import PairSet, load_dataset
 from nmt_train.devices import World
 from nmt_train.networks.base import PADDING
 from nmt_train.networks.building import build_network
-from nmt_train.recipe import Recipe, TrainingSettings, languages_of
-from nmt_train.recipe_files import read_recipe
-from nmt_train.run_folder import METRICS_NAME
+from nmt_train.recipe.files import read_recipe
+from nmt_train.recipe.schema import Recipe, TrainingSettings, languages_of
+from nmt_train.training.batches import Encoder, collate, group, longest_side
+from nmt_train.training.run_folder import METRICS_NAME
 
 ROOT = Path(__file__).resolve().parent.parent
 CPU = World(torch.device("cpu"), bfloat16=False)

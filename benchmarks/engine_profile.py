@@ -16,10 +16,10 @@ from unittest.mock import patch
 import click
 import numpy as np
 
-from nmt_export.graph import FLOAT, UINT8, Graph
+from nmt_export.graphs.builder import FLOAT, UINT8, Graph
 from nmt_runtime import EngineOptions, SearchOptions, Translator
 from nmt_runtime.engine import sessions
-from nmt_runtime.model import Model
+from nmt_runtime.engine.model import Model
 
 PRODUCT = "MatMulIntegerToFloat"
 WIDEST_LAYER = 4096

@@ -24,18 +24,17 @@ import click
 import torch
 from msgspec.structs import replace
 
-from nmt_export.checkpoint import Checkpoint
-from nmt_export.readers import read_checkpoint
+from nmt_export.networks.checkpoint import Checkpoint
+from nmt_export.readers.registry import read_checkpoint
 from nmt_export.writer import write_model
-from nmt_runtime.model import Model
+from nmt_runtime.engine.model import Model
+from nmt_runtime.jobs.scoring import score
 from nmt_runtime.options import EngineOptions, Precision
-from nmt_runtime.scoring import score
 from nmt_train.devices import join_world
-from nmt_train.recipe import TrainingSettings
+from nmt_train.recipe.schema import TrainingSettings
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-import firefox_witness
-import marian_writer
+from support import firefox_witness, marian_writer
 
 MOST_WORDS, DEV_SENTENCES, VOCABULARY_SIZE = 7, 200, 3072
 DISTILLED_PAIRS = 50_000

@@ -21,13 +21,13 @@ import fxtranslate
 import numpy as np
 from sentencepiece import sentencepiece_model_pb2
 
-from nmt_export.readers import read_checkpoint
+from nmt_export.readers.registry import read_checkpoint
 from nmt_export.writer import write_model
-from nmt_runtime.model import Model
+from nmt_runtime.engine.model import Model
 from nmt_runtime.options import EngineOptions, SearchOptions
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-import marian_writer
+from support import marian_writer
 
 SHAPES = {"tiny": (256, 2), "base-memory": (384, 4)}  # width and decoder layers
 LENGTHS = (10, 20, 30)  # in words, each of which is one piece

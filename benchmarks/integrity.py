@@ -11,9 +11,10 @@ from statistics import median
 
 import click
 
-from nmt_runtime import EngineOptions, Flag, Passage, SearchOptions, Translator, console, scoring
+from nmt_runtime import EngineOptions, Flag, Passage, SearchOptions, Translator, console
+from nmt_runtime.jobs import scoring
 from nmt_runtime.passage import plain_text
-from nmt_runtime.text.layout import Layout
+from nmt_runtime.pipeline.segment.layout import Layout
 from turns import timed_in_turns
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)

@@ -18,7 +18,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from nmt_runtime.scoring import score
+from nmt_runtime.jobs.scoring import score
 from processes import NMT_RUNTIME, Cost, measure
 
 RIVALS = Path(__file__).with_name("race_rivals.py")

@@ -81,7 +81,7 @@ def with_our_library(options: argparse.Namespace) -> Translate:
 
 
 def with_our_engine(options: argparse.Namespace) -> Translate:
-    from nmt_runtime.model import Model
+    from nmt_runtime.engine.model import Model
     from nmt_runtime.options import SearchOptions
 
     model = Model(options.folder)

@@ -57,7 +57,7 @@ def t5_checkpoint():
 @pytest.fixture(scope="session")
 def t5_small(t5_checkpoint, tmp_path_factory):
     """t5-small as a model folder, exported once for all workers. Copy it before changing it."""
-    from nmt_export.readers import read_checkpoint
+    from nmt_export.readers.registry import read_checkpoint
     from nmt_export.writer import write_model
 
     base = tmp_path_factory.getbasetemp()

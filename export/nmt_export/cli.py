@@ -5,15 +5,16 @@ from typing import TYPE_CHECKING
 
 import click
 
-from nmt_runtime import catalogue, console, store
-from nmt_runtime.catalogue import Pair
+from nmt_runtime import console
 from nmt_runtime.errors import InputError
 from nmt_runtime.files import atomic_folder
-from nmt_runtime.install_console import direction_options, parse_pairs, showing_progress
-from nmt_runtime.manifest import Provenance
+from nmt_runtime.models import catalogue, store
+from nmt_runtime.models.catalogue import Pair
+from nmt_runtime.models.console import direction_options, parse_pairs, showing_progress
+from nmt_runtime.models.manifest import Provenance
 
 if TYPE_CHECKING:
-    from nmt_export.checkpoint import Checkpoint
+    from nmt_export.networks.checkpoint import Checkpoint
 
 
 @click.command("nmt-export", context_settings={"help_option_names": ["-h", "--help"]})
@@ -34,7 +35,7 @@ def export(
     store.check_replaceable(out_dir, force=force)
     if out_dir.resolve() in Path(checkpoint).resolve().parents and Path(checkpoint).exists():
         raise InputError(f"{checkpoint} is inside {out_dir}, and would be deleted with it")
-    from nmt_export.install import export_model
+    from nmt_export.install.installer import export_model
 
     read = _read(checkpoint, pairs, out_dir.resolve().name)
     with atomic_folder(out_dir, force=force) as staging:
@@ -44,9 +45,9 @@ def export(
 
 
 def _read(checkpoint: str, pairs: tuple[Pair, ...], name: str) -> "Checkpoint":
-    from nmt_export.config_files import read_licence
-    from nmt_export.install import InstallOptions, downloaded, read_snapshot
-    from nmt_export.readers import read_checkpoint
+    from nmt_export.install.installer import InstallOptions, downloaded, read_snapshot
+    from nmt_export.readers.config_files import read_licence
+    from nmt_export.readers.registry import read_checkpoint
 
     folder = Path(checkpoint)
     if folder.is_dir():

@@ -6,19 +6,19 @@ from pathlib import Path
 import msgspec
 import onnx
 
-from nmt_export import graph_recurrent, graph_transformer
-from nmt_export.checkpoint import Checkpoint
-from nmt_export.graph_layers import build_saturation_probe
-from nmt_export.network import validate_weights, weight_shapes
-from nmt_export.quantization import has_safe_pairs, is_quantized, to_stored
-from nmt_export.recurrent import Recurrent
-from nmt_export.weight_files import StoredTensor, Tensors, write_weight_files
+from nmt_export.graphs import recurrent, transformer
+from nmt_export.graphs.layers import build_saturation_probe
+from nmt_export.networks.checkpoint import Checkpoint
+from nmt_export.networks.description import validate_weights, weight_shapes
+from nmt_export.networks.quantization import has_safe_pairs, is_quantized, to_stored
+from nmt_export.networks.recurrent import Recurrent
+from nmt_export.networks.weight_files import StoredTensor, Tensors, write_weight_files
+from nmt_runtime.engine.vocabulary import Vocabulary
 from nmt_runtime.errors import ModelError
 from nmt_runtime.files import atomic_folder
-from nmt_runtime.manifest import Graphs, Manifest, State, VocabularyFiles, checksum, write_manifest
+from nmt_runtime.models.manifest import Graphs, Manifest, State, VocabularyFiles, checksum, write_manifest
+from nmt_runtime.models.store import check_replaceable
 from nmt_runtime.options import Precision
-from nmt_runtime.store import check_replaceable
-from nmt_runtime.vocabulary import Vocabulary
 
 _PROBE = "saturation.int8.onnx"
 _SHORTLIST = "shortlist.safetensors"
@@ -84,8 +84,8 @@ def _write_int8(folder: Path, stored: Tensors) -> Mapping[str, StoredTensor]:
 
 def _states(checkpoint: Checkpoint) -> tuple[State, ...]:
     if isinstance(network := checkpoint.network, Recurrent):
-        return graph_recurrent.decoder_states(network)
-    return graph_transformer.decoder_states(network, shortlisted=checkpoint.shortlist is not None)
+        return recurrent.decoder_states(network)
+    return transformer.decoder_states(network, shortlisted=checkpoint.shortlist is not None)
 
 
 def _write_graphs(
@@ -102,11 +102,11 @@ def _write_graphs(
         shortlist=_SHORTLIST if shortlisted else None,
     )
     if isinstance(network, Recurrent):
-        encoder = graph_recurrent.build_encoder(network, stored, precision)
-        decoder = graph_recurrent.build_decoder(network, stored, precision)
+        encoder = recurrent.build_encoder(network, stored, precision)
+        decoder = recurrent.build_decoder(network, stored, precision)
     else:
-        encoder = graph_transformer.build_encoder(network, stored, precision, shortlisted=shortlisted)
-        decoder = graph_transformer.build_decoder(network, stored, precision, shortlisted=shortlisted)
+        encoder = transformer.build_encoder(network, stored, precision, shortlisted=shortlisted)
+        decoder = transformer.build_decoder(network, stored, precision, shortlisted=shortlisted)
     for name, model in ((graphs.encoder, encoder), (graphs.decoder, decoder)):
         (folder / name).write_bytes(model.SerializeToString())
         onnx.checker.check_model(folder / name)

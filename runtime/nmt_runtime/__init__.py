@@ -8,8 +8,8 @@ if TYPE_CHECKING:
     from nmt_runtime.errors import DeviceError, InputError, ModelError, NmtError
     from nmt_runtime.options import EngineOptions, SearchOptions
     from nmt_runtime.passage import Flag, Markup, Passage, TranslatedPassage
-    from nmt_runtime.text.glossary import Glossary
-    from nmt_runtime.text.outcome import Alternative
+    from nmt_runtime.pipeline.outcome import Alternative
+    from nmt_runtime.pipeline.protect.glossary import Glossary
     from nmt_runtime.translator import Sentence, Translation, Translator
 
 # Both libraries read these as they are imported, and every other package of ours imports this one first.
@@ -20,8 +20,8 @@ _EXPORTS = {
     "errors": ("DeviceError", "InputError", "ModelError", "NmtError"),
     "options": ("EngineOptions", "SearchOptions"),
     "passage": ("Flag", "Markup", "Passage", "TranslatedPassage"),
-    "text.glossary": ("Glossary",),
-    "text.outcome": ("Alternative",),
+    "pipeline.protect.glossary": ("Glossary",),
+    "pipeline.outcome": ("Alternative",),
     "translator": ("Sentence", "Translation", "Translator"),
 }
 __all__ = [

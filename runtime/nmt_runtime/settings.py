@@ -5,10 +5,10 @@ from typing import Literal
 
 import msgspec
 
-from nmt_runtime import store
 from nmt_runtime.errors import InputError
 from nmt_runtime.files import atomic_file
-from nmt_runtime.languages import parse_language
+from nmt_runtime.languages.tags import parse_language
+from nmt_runtime.models import store
 
 FORMAT_VERSION = 1
 

@@ -7,21 +7,22 @@ from itertools import islice
 from pathlib import Path
 from typing import Self
 
+from nmt_runtime.engine.loading import shared_model
 from nmt_runtime.errors import InputError
-from nmt_runtime.formats.plain import PlainDocument
-from nmt_runtime.languages import parse_language, parse_target
-from nmt_runtime.loading import shared_model
+from nmt_runtime.formats.glossary import read_glossary
+from nmt_runtime.formats.plain.document import PlainDocument
+from nmt_runtime.languages.tags import parse_language, parse_target
+from nmt_runtime.models.routes import Route, find_route
 from nmt_runtime.options import MAX_BEAM_SIZE, EngineOptions, SearchOptions
 from nmt_runtime.passage import Flag, Passage, TranslatedPassage, plain_text
-from nmt_runtime.routes import Route, find_route
-from nmt_runtime.text.attempts import Presenter
-from nmt_runtime.text.checks import PROBLEMS
-from nmt_runtime.text.glossary import Glossary, read_glossary
-from nmt_runtime.text.ladder import Ladder
-from nmt_runtime.text.layout import Layout, MaskedSentence
-from nmt_runtime.text.memo import Memo
-from nmt_runtime.text.outcome import Alternative, Outcome, mean_score
-from nmt_runtime.text.work import Runner
+from nmt_runtime.pipeline.attempts import Presenter
+from nmt_runtime.pipeline.cache import Memo
+from nmt_runtime.pipeline.checks.checker import PROBLEMS
+from nmt_runtime.pipeline.driver import Runner
+from nmt_runtime.pipeline.ladder import Ladder
+from nmt_runtime.pipeline.outcome import Alternative, Outcome, mean_score
+from nmt_runtime.pipeline.protect.glossary import Glossary
+from nmt_runtime.pipeline.segment.layout import Layout, MaskedSentence
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from nmt_runtime import Translator, console
 from nmt_train import cli
 from nmt_train.corpora.dataset import load_dataset
 from nmt_train.devices import World
-from train_toys import (
+from support.train_toys import (
     CPU,
     RECURRENT_KINDS,
     TINY,

@@ -6,12 +6,12 @@ from dataclasses import replace
 import pytest
 
 from nmt_export.writer import write_model
+from nmt_runtime.engine.model import Model
 from nmt_runtime.engine.sessions import choose_device
 from nmt_runtime.errors import DeviceError
-from nmt_runtime.model import Model
 from nmt_runtime.options import EngineOptions, SearchOptions
-from random_models import NETWORKS, random_checkpoint, random_shortlist
-from train_toys import RECURRENT_KINDS, plan_for, recurrent_recipe
+from support.random_models import NETWORKS, random_checkpoint, random_shortlist
+from support.train_toys import RECURRENT_KINDS, plan_for, recurrent_recipe
 
 SENTENCES = ["red", "blue fish tree", "cat dog", "sun over the tree " * 8, "and back again, red cat"]
 

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from toy_marian import trained_marian  # noqa: F401
+from support.toy_marian import trained_marian  # noqa: F401
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ import pytest
 
 from nmt_export.cli import export
 from nmt_runtime.console import exit_status
-from nmt_runtime.manifest import read_manifest, verify_files
-from toy_marian import change_json
+from nmt_runtime.models.manifest import read_manifest, verify_files
+from support.toy_marian import change_json
 
 
 @pytest.fixture

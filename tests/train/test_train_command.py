@@ -5,12 +5,13 @@ import pytest
 import torch
 
 from nmt_runtime import console
-from nmt_runtime.manifest import read_manifest
+from nmt_runtime.models.manifest import read_manifest
 from nmt_runtime.translator import Translator
-from nmt_train import cli, loop, reports
+from nmt_train import cli
 from nmt_train.corpora.dataset import load_dataset
-from nmt_train.run_folder import RunFolder
-from train_toys import toy_pairs, toy_recipe, write_recipe, write_tsv
+from nmt_train.training import loop, reports
+from nmt_train.training.run_folder import RunFolder
+from support.train_toys import toy_pairs, toy_recipe, write_recipe, write_tsv
 
 LEARNING = {"steps": 250, "accumulate": 1, "batch_tokens": 300, "learning_rate": 0.01, "dropout": 0.0}
 

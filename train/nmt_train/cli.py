@@ -13,7 +13,7 @@ from nmt_runtime import console
 from nmt_runtime.errors import NmtError
 
 if TYPE_CHECKING:
-    from nmt_train.recipe import Recipe
+    from nmt_train.recipe.schema import Recipe
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -73,13 +73,14 @@ def train(
 
     Run the same command again to resume a run that was stopped.
     """
-    from nmt_train import recipe_files
+    from nmt_train.corpora.default_recipe import recipe_for
+    from nmt_train.recipe.files import read_recipe
 
     if recipe_file and not (files or source or target or columns):
-        recipe, data = recipe_files.read_recipe(recipe_file), data or recipe_file.parent
+        recipe, data = read_recipe(recipe_file), data or recipe_file.parent
     elif files and source and target and not (recipe_file or data):
         recipe, data = (
-            recipe_files.recipe_for(files, source, target, columns.split(",") if columns else ()),
+            recipe_for(files, source, target, columns.split(",") if columns else ()),
             Path(),
         )
         recipe = replace(recipe, name=output.resolve().name) if output else recipe

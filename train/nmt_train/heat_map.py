@@ -13,17 +13,17 @@ import torch
 from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
 
-from nmt_export.folder import read_model_folder
+from nmt_export.readers.folder import read_model_folder
 from nmt_runtime import console
+from nmt_runtime.engine.model import Model
+from nmt_runtime.engine.vocabulary import Vocabulary
 from nmt_runtime.errors import InputError
 from nmt_runtime.files import atomic_file
-from nmt_runtime.model import Model
 from nmt_runtime.options import EngineOptions
-from nmt_runtime.vocabulary import Vocabulary
 from nmt_train.devices import World
 from nmt_train.networks.building import build_network
 from nmt_train.networks.recurrent import EncoderDecoder
-from nmt_train.recipe import TrainingSettings
+from nmt_train.recipe.schema import TrainingSettings
 
 _FONTS = (
     "DejaVu Sans",

@@ -7,17 +7,17 @@ from pathlib import Path
 import torch
 
 from nmt_export.writer import write_model
-from nmt_runtime import store
 from nmt_runtime.console import say
 from nmt_runtime.errors import InputError
+from nmt_runtime.models import store
 from nmt_train.corpora.dataset import load_dataset, paths_of
 from nmt_train.devices import World, join_world
-from nmt_train.finishing import finish, trained_model
-from nmt_train.loop import DivergedError, Trainer
-from nmt_train.preparation import Plan, make_plan, run_fingerprint
-from nmt_train.recipe import Recipe
-from nmt_train.reports import Reporter
-from nmt_train.run_folder import RunFolder
+from nmt_train.initialise.preparation import Plan, make_plan, run_fingerprint
+from nmt_train.recipe.schema import Recipe
+from nmt_train.release.finishing import finish, trained_model
+from nmt_train.training.loop import DivergedError, Trainer
+from nmt_train.training.reports import Reporter
+from nmt_train.training.run_folder import RunFolder
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

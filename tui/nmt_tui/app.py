@@ -126,7 +126,7 @@ class ChatApp(App[None]):
             self.chat.desk.clear()
             self.chat.show(session)
         else:
-            self._open = ChatScreen(session), Filing(self, session, path)
+            self._open = ChatScreen(session, self.remember), Filing(self, session, path)
             await self.push_screen(self.chat)
         self.call_after_refresh(self.remember, languages=coverage.pair)
 

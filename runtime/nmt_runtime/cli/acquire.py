@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from nmt_runtime import catalogue, store
-from nmt_runtime.install_console import showing_progress
-from nmt_runtime.routes import Installer, NoRouteError, Report, Route, find_route
+from nmt_runtime.models import catalogue, store
+from nmt_runtime.models.console import showing_progress
+from nmt_runtime.models.routes import Installer, NoRouteError, Report, Route, find_route
 
 
 def installer(models: Sequence[str] = (), *, offline: bool = False) -> Installer:
@@ -20,7 +20,7 @@ def installer(models: Sequence[str] = (), *, offline: bool = False) -> Installer
                 starters = (leg.direction for leg in route.legs if leg.starter)
                 if not any(catalogue.defaults_for(each.source, each.target) for each in starters):
                     return route
-        from nmt_export.obtain import obtain_route
+        from nmt_export.install.obtain import obtain_route
 
         return obtain_route(source, target, models, report)
 

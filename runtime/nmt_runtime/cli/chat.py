@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from nmt_runtime import settings, store
+from nmt_runtime import settings
 from nmt_runtime.cli.acquire import acquire_route, installer
 from nmt_runtime.console import can_ask
 from nmt_runtime.errors import InputError, ModelError
-from nmt_runtime.languages import language_name, parse_target
-from nmt_runtime.routes import NoRouteError
+from nmt_runtime.languages.tags import language_name, parse_target
+from nmt_runtime.models import store
+from nmt_runtime.models.routes import NoRouteError
 
 if TYPE_CHECKING:
     from nmt_tui.app import ChatApp

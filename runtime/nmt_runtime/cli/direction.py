@@ -10,13 +10,14 @@ from contextlib import suppress
 import click
 from msgspec.structs import replace
 
-from nmt_runtime import detection, settings
+from nmt_runtime import settings
 from nmt_runtime.cli.options import TARGET, ModelChoice
 from nmt_runtime.console import can_ask, say
-from nmt_runtime.detection import Guess
 from nmt_runtime.errors import InputError, ModelError
-from nmt_runtime.languages import language_name, parse_language
-from nmt_runtime.routes import NoRouteError, Route, available_directions, describe_languages
+from nmt_runtime.languages import detection
+from nmt_runtime.languages.detection import Guess
+from nmt_runtime.languages.tags import language_name, parse_language
+from nmt_runtime.models.routes import NoRouteError, Route, available_directions, describe_languages
 
 
 def guess_sources(samples: Sequence[str], target: str | None, models: Sequence[str]) -> list[Guess | None]:

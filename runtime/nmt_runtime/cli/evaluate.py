@@ -12,7 +12,7 @@ from nmt_runtime.cli.options import ENCODING, LANGUAGE, TARGET, ModelChoice, mod
 from nmt_runtime.cli.progress import ProgressBar
 from nmt_runtime.console import say
 from nmt_runtime.jobs.evaluation import read_test_set, translate_segments
-from nmt_runtime.scoring import score
+from nmt_runtime.jobs.scoring import score
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 

@@ -6,12 +6,13 @@ from pathlib import Path
 import click
 import msgspec
 
-from nmt_runtime import catalogue, console, packs, store
-from nmt_runtime.catalogue import Pair
+from nmt_runtime import console
 from nmt_runtime.errors import InputError
-from nmt_runtime.install_console import direction_options, parse_pairs, showing_progress
-from nmt_runtime.languages import parse_language
-from nmt_runtime.listing import Row, list_models
+from nmt_runtime.languages.tags import parse_language
+from nmt_runtime.models import catalogue, packs, store
+from nmt_runtime.models.catalogue import Pair
+from nmt_runtime.models.console import direction_options, parse_pairs, showing_progress
+from nmt_runtime.models.listing import Row, list_models
 
 
 @click.group()
@@ -72,8 +73,8 @@ def install(
         raise click.UsageError("name a model, or a direction such as en-de")
     if name is not None and (len(wanted) != 1 or not Path(wanted[0]).exists()):
         raise click.UsageError("--name goes with one pack or folder")
-    from nmt_export.install import InstallOptions, install_from_hub, install_from_path
-    from nmt_export.obtain import install_direction
+    from nmt_export.install.installer import InstallOptions, install_from_hub, install_from_path
+    from nmt_export.install.obtain import install_direction
 
     options = InstallOptions(force=force, pairs=pairs)
     with showing_progress() as report:
@@ -89,7 +90,7 @@ def install(
 
 def _is_local(choice: str) -> bool:
     """A folder of documents that happens to be called en-de does not hide the direction."""
-    from nmt_export.firefox_folder import holds_firefox_model
+    from nmt_export.readers.firefox_folder import holds_firefox_model
 
     path = Path(choice)
     is_checkpoint = (path / "config.json").exists() or holds_firefox_model(path)

@@ -11,12 +11,12 @@ import click
 from nmt_runtime.console import say
 from nmt_runtime.errors import InputError
 from nmt_runtime.formats.encoding import check_encoding
-from nmt_runtime.languages import parse_language, parse_target
+from nmt_runtime.languages.tags import parse_language, parse_target
 from nmt_runtime.options import MAX_BEAM_SIZE, MAX_THREADS, Device, EngineOptions, Precision, SearchOptions
 
 if TYPE_CHECKING:
-    from nmt_runtime.routes import Route
-    from nmt_runtime.text.glossary import Glossary
+    from nmt_runtime.models.routes import Route
+    from nmt_runtime.pipeline.protect.glossary import Glossary
     from nmt_runtime.translator import Translator
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -98,7 +98,7 @@ class ModelChoice:
     def read_glossary(self, source: str, target: str) -> "Glossary | None":
         if self.glossary is None:
             return None
-        from nmt_runtime.text.glossary import read_glossary
+        from nmt_runtime.formats.glossary import read_glossary
 
         return read_glossary(self.glossary, source, target)
 
@@ -109,12 +109,12 @@ class ModelChoice:
 
     def load(self, route: "Route", glossary: "Glossary | None") -> "Translator":
         """Load the route's models, and say which they are and where they run."""
-        from nmt_runtime.loading import shared_model
+        from nmt_runtime.engine.loading import shared_model
 
         engine = EngineOptions(device=self.device, precision=self.precision, threads=self.threads)
         with ThreadPoolExecutor(1) as pool:  # the models load while the text rules are compiled
             loaded = pool.map(lambda leg: shared_model(leg.folder, engine), route.legs)
-            from nmt_runtime.text.number_words import lexicon
+            from nmt_runtime.pipeline.amounts.number_words import lexicon
             from nmt_runtime.translator import Translator
 
             lexicon(route.source)

@@ -9,7 +9,6 @@ from nmt_runtime.cli.direction import choose_route, choose_target, guess_sources
 from nmt_runtime.cli.options import ModelChoice
 from nmt_runtime.cli.progress import ProgressBar
 from nmt_runtime.console import describe, say
-from nmt_runtime.detection import Guess
 from nmt_runtime.errors import InputError, NmtError
 from nmt_runtime.formats.document import ReadOptions
 from nmt_runtime.jobs.job import Job
@@ -17,7 +16,8 @@ from nmt_runtime.jobs.journal import RunMemo
 from nmt_runtime.jobs.plan import Plan, Task
 from nmt_runtime.jobs.report import FileEntry, Report
 from nmt_runtime.jobs.sources import Reading, Source
-from nmt_runtime.languages import language_name
+from nmt_runtime.languages.detection import Guess
+from nmt_runtime.languages.tags import language_name
 from nmt_runtime.passage import Flag
 
 Groups = dict[Guess | None, list[Task]]  # by source language; None holds the files without prose

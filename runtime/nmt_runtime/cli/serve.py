@@ -6,11 +6,11 @@ from typing import Any
 
 import click
 
-from nmt_runtime import routes, store
 from nmt_runtime.cli.options import ModelChoice, Parsed, model_options
 from nmt_runtime.console import say
 from nmt_runtime.errors import NmtError
-from nmt_runtime.install_console import showing_progress
+from nmt_runtime.models import routes, store
+from nmt_runtime.models.console import showing_progress
 from nmt_runtime.options import EngineOptions, SearchOptions
 from nmt_runtime.server.options import FEWEST_MODELS, Limits, ServerOptions, parse_origin
 
@@ -85,7 +85,7 @@ serve.params = [parameter for parameter in serve.params if parameter.name != "gl
 def _download_named(models: tuple[str, ...]) -> None:
     """The only download that the server ever makes, before it listens."""
     for name in filter(store.needs_download, models):
-        from nmt_export.install import InstallOptions, install_from_hub
+        from nmt_export.install.installer import InstallOptions, install_from_hub
 
         with showing_progress() as report:
             install_from_hub(name, InstallOptions(), report)

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from onnxruntime import OrtValue
 
 from nmt_runtime.engine.ancestry import Ancestry, chain, padded
-from nmt_runtime.engine.memory import HostMemory, Memory
 from nmt_runtime.engine.search import DEAD, Ids, Scores
 from nmt_runtime.engine.sessions import ChosenDevice, int8_saturates, open_session
 from nmt_runtime.engine.shortlist import BatchLists, Shortlist
-from nmt_runtime.manifest import Graphs, State
+from nmt_runtime.engine.storage import HostStorage, Storage
+from nmt_runtime.models.manifest import Graphs, State
 
 _IMPOSSIBLE = -1e9  # a masked id's log-probability is far below this, even after a row's int8 scale
 _ENCODER_TOKENS = 384  # at once. More would take more memory, and no longer fit the processor's caches
@@ -42,11 +42,11 @@ class Network:
         self.append_only = {state.name: state.slot_shape for state in states if state.slot_shape}
         self.reads_at_once = bool(self.append_only) and not self.per_hypothesis  # no step waits for another
         self.shortlist = Shortlist.read(folder / graphs.shortlist) if graphs.shortlist else None
-        self.memory: Memory[Any] = HostMemory()
+        self.storage: Storage[Any] = HostStorage()
         if device != "cpu":
-            from nmt_runtime.engine.device_memory import DeviceMemory
+            from nmt_runtime.engine.device_storage import DeviceStorage
 
-            self.memory = DeviceMemory(device)
+            self.storage = DeviceStorage(device)
 
     def encode(self, sources: Sequence[Sequence[int]], lanes: int, vocabulary_mask: Scores) -> "Decoder":
         lengths = np.array([len(source) for source in sources], np.int64)
@@ -57,8 +57,8 @@ class Network:
         inputs: dict[str, NDArray[Any]] = {"tokens": tokens, "lengths": lengths}
         if lists:
             inputs |= {"pool": lists.pool, "listed_ids": lists.ids, "listed_mask": lists.mask}
-        with self.memory.turn:
-            if lists or not isinstance(self.memory, HostMemory) or tokens.size <= _ENCODER_TOKENS:
+        with self.storage.turn:
+            if lists or not isinstance(self.storage, HostStorage) or tokens.size <= _ENCODER_TOKENS:
                 state = self._run_encoder(inputs)
             else:
                 state = self._encode_in_parts(tokens, lengths)
@@ -80,9 +80,9 @@ class Network:
             binding.bind_cpu_input(name, array)
         names = self.per_batch + self.constant + self.per_hypothesis
         for name in names:
-            binding.bind_output(name, self.memory.device)
+            binding.bind_output(name, self.storage.device)
         self.encoder.run_with_iobinding(binding)
-        return dict(zip(names, map(self.memory.adopt, binding.get_outputs()), strict=True))
+        return dict(zip(names, map(self.storage.adopt, binding.get_outputs()), strict=True))
 
 
 class Decoder:
@@ -97,7 +97,7 @@ class Decoder:
         vocabulary_mask: Scores,
         lists: BatchLists | None,
     ) -> None:
-        self._network, self._memory, self._state = network, network.memory, state
+        self._network, self._storage, self._state = network, network.storage, state
         self._binding = network.decoder.io_binding()
         self._position = 0
         self._lists, self._sentences = lists, np.arange(sentences)  # where each lay when the batch began
@@ -108,7 +108,7 @@ class Decoder:
         # Outputs come back in the order in which they were first bound.
         self._next_names = [f"next.{name}" for name in network.per_hypothesis]
         self._bind_fresh(_RESULTS, "cpu")
-        self._bind_fresh(self._next_names, self._memory.device)
+        self._bind_fresh(self._next_names, self._storage.device)
         self._bind_arrays(vocabulary_mask=vocabulary_mask)
         self._bind_rows()
         self._carried: list[Any] = []  # the last step's per-hypothesis outputs
@@ -116,10 +116,10 @@ class Decoder:
             self._set(name, value)
         for name, (heads, size) in network.append_only.items():
             element = _ELEMENTS[network.decoder_inputs[name]]
-            self._set(name, self._memory.zeros((sentences, heads, self._ancestry.capacity, size), element))
+            self._set(name, self._storage.zeros((sentences, heads, self._ancestry.capacity, size), element))
 
     def step(self, tokens: Ids, top_k: int) -> tuple[Scores, Ids]:
-        with self._memory.turn:
+        with self._storage.turn:
             if self._network.append_only:
                 self._append()
             if top_k != self._top_k:  # otherwise the last step's results are written over
@@ -134,7 +134,7 @@ class Decoder:
 
         `tokens` [rows] holds each sentence's in turn. The network must be one that `reads_at_once`.
         """
-        with self._memory.turn:
+        with self._storage.turn:
             self._live = np.arange(self._live.shape[1]) < lengths[:, None]
             self._bind_rows()
             cells, distances = np.argwhere(self._live), chain(*self._live.shape, self._ancestry.capacity)
@@ -143,7 +143,7 @@ class Decoder:
 
     def _run(self, tokens: Ids, positions: Ids) -> tuple[Scores, Ids]:
         self._bind_arrays(tokens=tokens, position=positions)
-        self._bind_fresh(self._next_names, self._memory.device)
+        self._bind_fresh(self._next_names, self._storage.device)
         self._network.decoder.run_with_iobinding(self._binding)
         outputs = self._binding.get_outputs_as_ortvaluevector()  # wrapping them all would be slow
         self._carried = [OrtValue(outputs[place]) for place, _ in enumerate(self._next_names, len(_RESULTS))]
@@ -155,15 +155,15 @@ class Decoder:
         return np.where(scores > _IMPOSSIBLE, scores, -np.inf), best
 
     def select(self, sentences: Ids, parents: Ids) -> None:
-        with self._memory.turn:
+        with self._storage.turn:
             live = parents != DEAD
             if self._network.per_hypothesis:
                 parent_rows = self._grid[sentences[:, None], parents][live]
                 for name, value in zip(self._network.per_hypothesis, self._carried, strict=True):
-                    self._set(name, self._memory.gather(self._memory.adopt(value), parent_rows))
+                    self._set(name, self._storage.gather(self._storage.adopt(value), parent_rows))
             if len(sentences) < len(self._live):
                 names = (*self._network.constant, *self._network.append_only)
-                kept = self._memory.keep([self._state[name] for name in names], sentences)
+                kept = self._storage.keep([self._state[name] for name in names], sentences)
                 for name, tensor in zip(names, kept, strict=True):
                     self._set(name, tensor)
             if self._network.append_only:
@@ -177,7 +177,7 @@ class Decoder:
         slots = self._ancestry.append(self._live)
         if self._ancestry.capacity > capacity:
             for name in self._network.append_only:
-                self._set(name, self._memory.grow(self._state[name], self._ancestry.capacity))
+                self._set(name, self._storage.grow(self._state[name], self._ancestry.capacity))
         self._bind_arrays(slots=slots, distances=self._ancestry.distances)
 
     def _bind_rows(self) -> None:
@@ -192,7 +192,7 @@ class Decoder:
 
     def _set(self, name: str, tensor: Any) -> None:
         self._state[name] = tensor
-        value = self._memory.bindable(tensor)
+        value = self._storage.bindable(tensor)
         self._binding.bind_ortvalue_input(name, value)
         if name in self._network.append_only:
             self._binding.bind_ortvalue_output(f"next.{name}", value)  # the same buffer: written in place

@@ -83,7 +83,7 @@ def _cuda_obstacle() -> str | None:
             "this onnxruntime is the CPU build, which also hides the GPU one. Run `pip uninstall -y "
             'onnxruntime onnxruntime-gpu`, then `pip install "onnxruntime-gpu[cuda,cudnn]"`'
         )
-    from nmt_runtime.engine.device_memory import gather_graph
+    from nmt_runtime.engine.gather_graph import gather_graph
 
     onnxruntime.set_default_logger_severity(_FATAL_ONLY)
     with redirect_stdout(io.StringIO()):  # it prints its complaints where the translation goes

@@ -5,7 +5,7 @@ import re
 
 from nmt_runtime.errors import InputError
 from nmt_runtime.formats.document import ReadOptions
-from nmt_runtime.languages import CODE_PAGES
+from nmt_runtime.languages.tags import CODE_PAGES
 
 # Text may hold tabs, page breaks, bells, backspaces, colour codes and separators, but hardly ever these.
 _BINARY = re.compile("[\x00-\x06\x0e-\x19]")

@@ -40,15 +40,15 @@ class Format:
 
 
 _FORMATS = (
-    Format("text", "plain", (".txt", ".text")),
-    Format("markdown", "markdown", (".md", ".markdown", ".mdown", ".mkd")),
-    Format("html", "html", (".html", ".htm", ".xhtml")),
-    Format("srt", "srt", (".srt",)),
-    Format("vtt", "vtt", (".vtt",)),
-    Format("po", "po", (".po", ".pot")),
-    Format("json", "json_locale", (".json", ".arb")),
-    Format("docx", "docx", (".docx", ".docm", ".dotx"), zipped=True),
-    Format("epub", "epub", (".epub",), zipped=True),
+    Format("text", "plain.document", (".txt", ".text")),
+    Format("markdown", "markdown.document", (".md", ".markdown", ".mdown", ".mkd")),
+    Format("html", "html.page", (".html", ".htm", ".xhtml")),
+    Format("srt", "subtitles.srt", (".srt",)),
+    Format("vtt", "subtitles.vtt", (".vtt",)),
+    Format("po", "messages.po", (".po", ".pot")),
+    Format("json", "messages.json_locale", (".json", ".arb")),
+    Format("docx", "office.docx", (".docx", ".docm", ".dotx"), zipped=True),
+    Format("epub", "html.epub", (".epub",), zipped=True),
 )
 FORMAT_NAMES = tuple(format_.name for format_ in _FORMATS)
 _BY_NAME = dict(zip(FORMAT_NAMES, _FORMATS, strict=True))

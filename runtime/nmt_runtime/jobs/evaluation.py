@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from nmt_runtime.errors import InputError
 from nmt_runtime.formats.document import ReadOptions
 from nmt_runtime.formats.encoding import decode
-from nmt_runtime.formats.plain import PlainDocument
+from nmt_runtime.formats.plain.document import PlainDocument
 from nmt_runtime.jobs.sources import WINDOW_LINES
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from nmt_runtime.jobs.journal import journalled
 from nmt_runtime.jobs.output import Output
 from nmt_runtime.jobs.sources import Reading, Window
 from nmt_runtime.passage import Flag, Passage, TranslatedPassage, plain_text
-from nmt_runtime.text.memo import Memo
+from nmt_runtime.pipeline.cache import Memo
 
 if TYPE_CHECKING:
     from nmt_runtime.translator import Translator

@@ -11,7 +11,7 @@ from typing import BinaryIO
 import msgspec
 
 from nmt_runtime.errors import NmtError
-from nmt_runtime.text.memo import Memo
+from nmt_runtime.pipeline.cache import Memo
 
 FORMAT_VERSION = 1
 

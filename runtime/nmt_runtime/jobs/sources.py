@@ -11,12 +11,12 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-from nmt_runtime.detection import SAMPLE_CHARACTERS
 from nmt_runtime.formats.document import Document, ReadOptions
 from nmt_runtime.formats.encoding import StreamDecoder
-from nmt_runtime.formats.plain import BlockSplitter, PlainDocument
+from nmt_runtime.formats.plain.document import BlockSplitter, PlainDocument
 from nmt_runtime.formats.registry import Format
-from nmt_runtime.manifest import checksum
+from nmt_runtime.languages.detection import SAMPLE_CHARACTERS
+from nmt_runtime.models.manifest import checksum
 from nmt_runtime.passage import plain_text
 
 # A few thousand sentences, so that batches hold ones of like length, and the cores seldom wait for the last.

@@ -17,8 +17,8 @@ from starlette.routing import Route
 
 from nmt_runtime import settings
 from nmt_runtime.formats import registry
-from nmt_runtime.languages import language_name, native_name
-from nmt_runtime.routes import PIVOT
+from nmt_runtime.languages.tags import language_name, native_name
+from nmt_runtime.models.routes import PIVOT
 from nmt_runtime.server.guard import Failures, Guard, Linger
 from nmt_runtime.server.parameters import DetectRequest, FileRequest, TextRequest, read_parameters
 from nmt_runtime.server.queues import RequestQueue

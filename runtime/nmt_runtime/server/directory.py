@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from nmt_runtime import detection, routes
-from nmt_runtime.manifest import MANIFEST_NAME
-from nmt_runtime.routes import PIVOT, Route
+from nmt_runtime.languages import detection
+from nmt_runtime.models import routes
+from nmt_runtime.models.manifest import MANIFEST_NAME
+from nmt_runtime.models.routes import PIVOT, Route
 
 # The store is read again this often, so a model that is installed or removed needs no restart.
 FRESH_SECONDS = 2

@@ -14,9 +14,9 @@ from dataclasses import dataclass
 from itertools import accumulate, islice
 from typing import Any, NamedTuple
 
-from nmt_runtime.engine.batching import MAX_BATCH_ROWS, batch_size
-from nmt_runtime.manifest import Direction
-from nmt_runtime.model import Candidate, Model, OnBatch, Request
+from nmt_runtime.engine.model import Candidate, Model, OnBatch, Request
+from nmt_runtime.engine.scheduler import MAX_BATCH_ROWS, batch_size
+from nmt_runtime.models.manifest import Direction
 
 _Inbox = queue.SimpleQueue[dict[Request, list[Candidate]] | Exception]
 _LONGEST_GATHERING = 0.05  # seconds

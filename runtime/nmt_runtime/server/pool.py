@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from nmt_runtime.routes import Route
+from nmt_runtime.models.routes import Route
 from nmt_runtime.server.directory import Listing, ModelFiles
 from nmt_runtime.server.lanes import AbandonedError
 from nmt_runtime.server.options import FEWEST_MODELS

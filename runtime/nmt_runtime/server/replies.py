@@ -11,7 +11,7 @@ from starlette.responses import Response
 
 from nmt_runtime.console import describe, printable, say
 from nmt_runtime.errors import InputError, NmtError
-from nmt_runtime.routes import NoRouteError
+from nmt_runtime.models.routes import NoRouteError
 from nmt_runtime.server.lanes import AbandonedError
 
 

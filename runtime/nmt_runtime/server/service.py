@@ -10,24 +10,24 @@ from functools import lru_cache, partial
 from itertools import islice
 from typing import cast
 
-from nmt_runtime.detection import SAMPLE_CHARACTERS
-from nmt_runtime.engine.batching import usable_cores
+from nmt_runtime.engine.model import Model
+from nmt_runtime.engine.scheduler import usable_cores
 from nmt_runtime.engine.sessions import choose_device
 from nmt_runtime.errors import InputError
-from nmt_runtime.formats import html
 from nmt_runtime.formats.document import Document, ReadOptions
-from nmt_runtime.formats.plain import PlainDocument
+from nmt_runtime.formats.html import page
+from nmt_runtime.formats.plain.document import PlainDocument
 from nmt_runtime.formats.registry import format_for
-from nmt_runtime.languages import parse_language, parse_target
-from nmt_runtime.model import Model
+from nmt_runtime.languages.detection import SAMPLE_CHARACTERS
+from nmt_runtime.languages.tags import parse_language, parse_target
+from nmt_runtime.models.routes import Route, describe_languages
 from nmt_runtime.passage import Flag, plain_text
-from nmt_runtime.routes import Route, describe_languages
+from nmt_runtime.pipeline.checks.checker import PROBLEMS
 from nmt_runtime.server.directory import Detected, Directory, Listing
 from nmt_runtime.server.lanes import Lane, LaneModel
 from nmt_runtime.server.options import ServerOptions
 from nmt_runtime.server.parameters import FileRequest, Languages, TextRequest
 from nmt_runtime.server.pool import TranslatorPool
-from nmt_runtime.text.checks import PROBLEMS
 from nmt_runtime.translator import Translator
 
 _WINDOW_PASSAGES = 1000  # enough to fill batches with sentences of like length, in bounded memory
@@ -125,7 +125,7 @@ class Service:
 def _read_texts(request: TextRequest, options: ReadOptions) -> list[Document]:
     if request.format == "html":
         # The text has been decoded already, whatever charset it may declare.
-        return [html.read(text.encode(), replace(options, encoding="utf-8")) for text in request.texts]
+        return [page.read(text.encode(), replace(options, encoding="utf-8")) for text in request.texts]
     return [PlainDocument(text) for text in request.texts]
 
 

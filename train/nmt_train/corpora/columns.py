@@ -7,11 +7,11 @@ import click
 import regex
 
 from nmt_runtime.console import can_ask, printable, say
-from nmt_runtime.detection import detect
 from nmt_runtime.errors import InputError
-from nmt_runtime.languages import COMMON_LANGUAGES, language_name
-from nmt_train.corpora.records import language_of
+from nmt_runtime.languages.detection import detect
+from nmt_runtime.languages.tags import COMMON_LANGUAGES, language_name
 from nmt_train.corpora.tables import Row
+from nmt_train.recipe.schema import language_of
 
 Languages = tuple[str, str]
 Choice = tuple[int, int]

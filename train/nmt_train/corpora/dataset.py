@@ -10,7 +10,7 @@ from nmt_runtime.errors import InputError
 from nmt_train.corpora.cleaning import Pair, clean, normalize, restyle, sentence_key
 from nmt_train.corpora.hold_back import held_back
 from nmt_train.corpora.reading import read_pairs, read_sentences
-from nmt_train.recipe import Benchmark, Corpus, Recipe, languages_of
+from nmt_train.recipe.schema import Benchmark, Corpus, Recipe, languages_of
 
 MAX_SHARE_SET_ASIDE = 0.1  # for dev, and again for test
 _RESERVED = "shares a sentence with dev, test or held-back data"

@@ -8,9 +8,10 @@ from pathlib import Path
 from nmt_runtime.errors import InputError
 from nmt_train.corpora.cleaning import Pair
 from nmt_train.corpora.columns import Choice, Languages, find_header, guess_columns, stated_columns
-from nmt_train.corpora.records import Record, language_of, read_json_lines, read_tmx
+from nmt_train.corpora.records import Record, read_json_lines, read_tmx
 from nmt_train.corpora.sources import read_lines, suffix_of
 from nmt_train.corpora.tables import SAMPLE_ROWS, read_rows, usual_width
+from nmt_train.recipe.schema import language_of
 
 _TMX, _JSON_LINES = (".tmx", ".xml"), (".jsonl", ".ndjson", ".json")
 

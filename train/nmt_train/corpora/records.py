@@ -9,8 +9,8 @@ import msgspec
 from lxml import etree
 
 from nmt_runtime.errors import InputError
-from nmt_runtime.languages import parse_language
 from nmt_train.corpora.sources import open_corpus, read_lines
+from nmt_train.recipe.schema import language_of
 
 Record = dict[str, str]  # a sentence for each language code, or for a label that is no language
 
@@ -19,14 +19,6 @@ _NATIVE_CODES = ("{*}bpt", "{*}ept", "{*}it", "{*}ph", "{*}ut")  # these hold th
 
 
 @lru_cache(maxsize=256)
-def language_of(label: str) -> str:
-    """The code for "EN-us" or "German", or the label itself if it names no language."""
-    try:
-        return parse_language(label)
-    except InputError:
-        return label
-
-
 def read_tmx(path: Path) -> Iterator[Record]:
     with open_corpus(path) as file:
         try:

@@ -5,7 +5,7 @@ import string
 from collections.abc import Iterator, Sequence
 
 from nmt_train.corpora.dataset import PairSet
-from nmt_train.recipe import languages_of
+from nmt_train.recipe.schema import languages_of
 
 ALWAYS_SPELT = frozenset(string.ascii_letters + string.digits + string.punctuation)  # names, codes, numbers
 

@@ -6,17 +6,17 @@ from pathlib import Path
 
 import msgspec
 
-from nmt_export.checkpoint import Checkpoint
+from nmt_export.networks.checkpoint import Checkpoint
 from nmt_export.writer import write_model
 from nmt_runtime.console import say
+from nmt_runtime.engine.model import Candidate, Model
+from nmt_runtime.engine.vocabulary import UNKNOWN_MARK
 from nmt_runtime.errors import InputError
 from nmt_runtime.files import atomic_file
-from nmt_runtime.model import Candidate, Model
 from nmt_runtime.options import EngineOptions, SearchOptions
-from nmt_runtime.vocabulary import UNKNOWN_MARK
 from nmt_train.corpora.cleaning import clean, fingerprint
 from nmt_train.corpora.dataset import Bitext
-from nmt_train.recipe import languages_of
+from nmt_train.recipe.schema import languages_of
 
 MAX_SOURCE_TOKENS = 80
 LENGTH_RATIOS = (0.8, 1.7)  # in characters; outside them a clause was usually lost or repeated

@@ -6,15 +6,15 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from nmt_export.checkpoint import Checkpoint
-from nmt_export.network import Description
-from nmt_export.recurrent import Recurrent
+from nmt_export.networks.checkpoint import Checkpoint
+from nmt_export.networks.description import Description
+from nmt_export.networks.recurrent import Recurrent
 from nmt_runtime.errors import InputError
 from nmt_train.devices import World
 from nmt_train.networks.base import Network
 from nmt_train.networks.recurrent import EncoderDecoder, PositionWise
 from nmt_train.networks.transformer import TransformerNetwork
-from nmt_train.recipe import TrainingSettings
+from nmt_train.recipe.schema import TrainingSettings
 
 
 def build_network(model: Checkpoint, settings: TrainingSettings, world: World) -> Network[Any]:

@@ -1,4 +1,4 @@
-"""The networks that `nmt_export.recurrent.Recurrent` describes."""
+"""The networks that `nmt_export.networks.recurrent.Recurrent` describes."""
 
 from typing import NamedTuple, cast
 
@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from nmt_export.recurrent import Recurrent
+from nmt_export.networks.recurrent import Recurrent
 from nmt_train.networks.base import PADDING, Network, State
 from nmt_train.networks.dropout import dropout
 

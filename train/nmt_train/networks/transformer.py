@@ -1,4 +1,4 @@
-"""The Transformer that `nmt_export.network.Transformer` describes."""
+"""The Transformer that `nmt_export.networks.description.Transformer` describes."""
 
 from collections.abc import Callable
 from typing import NamedTuple, cast
@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from nmt_export.network import Side, Transformer, relative_buckets, sinusoids
+from nmt_export.networks.description import Side, Transformer, relative_buckets, sinusoids
 from nmt_train.networks.base import PADDING, Network
 from nmt_train.networks.dropout import dropout
 from nmt_train.networks.frozen_cache import FrozenCache

@@ -5,9 +5,9 @@ from collections import OrderedDict
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Protocol
 
-from nmt_runtime import detection
-from nmt_runtime.detection import Guess
-from nmt_runtime.routes import Route
+from nmt_runtime.languages import detection
+from nmt_runtime.languages.detection import Guess
+from nmt_runtime.models.routes import Route
 from nmt_tui.conversation.speakers import same_script
 from nmt_tui.conversation.turns import Pair
 

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from nmt_runtime.console import describe
 from nmt_runtime.errors import NmtError
-from nmt_runtime.languages import native_name
-from nmt_runtime.routes import describe_languages
+from nmt_runtime.languages.tags import native_name
+from nmt_runtime.models.routes import describe_languages
 from nmt_tui.conversation import doubt
 from nmt_tui.conversation.backend import Backend, UnwantedError
 from nmt_tui.conversation.politeness import find_address, speaks_to_reader

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from nmt_runtime import catalogue, routes
-from nmt_runtime.routes import Installer, NoRouteError, Report, Route
+from nmt_runtime.models import catalogue, routes
+from nmt_runtime.models.routes import Installer, NoRouteError, Report, Route
 from nmt_tui.conversation.backend import Backend, LocalBackend
 from nmt_tui.conversation.turns import Pair, other
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from nmt_runtime.languages import native_name
+from nmt_runtime.languages.tags import native_name
 from nmt_tui.conversation.phrases import both, say
 from nmt_tui.conversation.turns import Pair, Turn, other
 from nmt_tui.conversation.typography import clean

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from nmt_runtime.routes import Route
+from nmt_runtime.models.routes import Route
 from nmt_tui.conversation.backend import Backend
 from nmt_tui.conversation.drafts import Drafter
 from nmt_tui.conversation.interpreter import Interpreter, Request, explain

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from nmt_runtime.detection import Guess
-from nmt_runtime.text.writing import WORD, own_letter
+from nmt_runtime.languages.detection import Guess
+from nmt_runtime.languages.scripts import WORD, own_letter
 from nmt_tui.conversation.turns import Pair, Turn, other
 
 # A conversation is full of answers too short for a statistical identifier. Each of these is a word in only

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import msgspec
 
-from nmt_runtime import store
 from nmt_runtime.errors import InputError
 from nmt_runtime.files import atomic_file
 from nmt_runtime.formats.document import ReadOptions
 from nmt_runtime.formats.encoding import decode
-from nmt_runtime.languages import parse_language
+from nmt_runtime.languages.tags import parse_language
+from nmt_runtime.models import store
 from nmt_tui.conversation.turns import MAX_MESSAGE_CHARACTERS, Pair, Turn
 
 FORMAT_VERSION = 1

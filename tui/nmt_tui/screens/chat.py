@@ -1,7 +1,8 @@
 """The conversation itself, and the commands that act on its turns."""
 
 import asyncio
-from typing import TYPE_CHECKING, ClassVar, cast
+from collections.abc import Callable
+from typing import ClassVar
 
 from textual import work
 from textual.app import ComposeResult
@@ -9,7 +10,7 @@ from textual.binding import Binding, BindingType
 from textual.screen import Screen
 from textual.widgets import Static
 
-from nmt_runtime.languages import native_name
+from nmt_runtime.languages.tags import native_name
 from nmt_tui.commands import qualified
 from nmt_tui.conversation.phrases import both
 from nmt_tui.conversation.politeness import POLITE_LANGUAGES
@@ -24,9 +25,6 @@ from nmt_tui.widgets.hints import Hints
 from nmt_tui.widgets.prose import Paragraph, Part, Prose
 from nmt_tui.widgets.transcript import Transcript
 
-if TYPE_CHECKING:
-    from nmt_tui.app import ChatApp
-
 _NEXT_POLITENESS: dict[Register | None, Register | None] = {
     "formal": "informal",
     "informal": None,
@@ -40,17 +38,14 @@ class ChatScreen(Screen[None]):
     ALLOW_SELECT = False
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "cancel")]
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, remember: Callable[..., None]) -> None:
+        """`remember` saves the settings that it is given by name."""
         super().__init__()
-        self.session = session
+        self.session, self._remember = session, remember
         self.transcript, self.desk = Transcript(session), Desk(session)
         self._header, self._notice = Static(Prose(), id="header"), Static(Prose(), id="notice")
         self._hints = Hints(session.pair, ["help"])
         self._notice.display = False
-
-    @property
-    def chat_app(self) -> "ChatApp":
-        return cast("ChatApp", self.app)
 
     def compose(self) -> ComposeResult:
         yield from (self._header, self.transcript, self._notice, self.desk, self._hints)
@@ -133,7 +128,7 @@ class ChatScreen(Screen[None]):
             pair, politeness = self.session.pair, _NEXT_POLITENESS[self.session.politeness]
             self.session.politeness = politeness
             self.tell(f"{both(pair, 'from_now')}: {both(pair, politeness or 'any')}")
-            self.chat_app.remember(politeness=politeness)
+            self._remember(politeness=politeness)
             self._update_header()
             self.desk.redraft()
 

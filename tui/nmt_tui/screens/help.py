@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
-from nmt_runtime.languages import native_name
+from nmt_runtime.languages.tags import native_name
 from nmt_tui.commands import KEYS, key_label
 from nmt_tui.conversation.phrases import say
 from nmt_tui.conversation.turns import Pair, other

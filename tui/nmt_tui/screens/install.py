@@ -8,7 +8,7 @@ from textual import work
 from textual.message import Message
 from textual.widgets import ProgressBar, Static
 
-from nmt_runtime.routes import InstallEvent
+from nmt_runtime.models.routes import InstallEvent
 from nmt_tui.conversation.backend import UnwantedError
 from nmt_tui.conversation.interpreter import explain
 from nmt_tui.conversation.lanes import Lane

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from nmt_runtime.languages import language_name, native_name
+from nmt_runtime.languages.tags import language_name, native_name
 from nmt_tui.conversation.library import Coverage
 from nmt_tui.conversation.phrases import say
 from nmt_tui.conversation.turns import Pair

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from textual.content import Content
 
-from nmt_runtime.languages import native_name
-from nmt_runtime.routes import Route
+from nmt_runtime.languages.tags import native_name
+from nmt_runtime.models.routes import Route
 from nmt_tui.conversation.phrases import both, say
 from nmt_tui.conversation.romanisation import romanise
 from nmt_tui.conversation.turns import Pair, Turn, Wording, other

@@ -1,0 +1,1 @@
+"""Downloads models, checks them and puts them into the store."""

@@ -1,0 +1,1 @@
+"""Networks described apart from any framework, and how their weights are stored."""

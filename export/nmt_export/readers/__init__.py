@@ -1,0 +1,1 @@
+"""Reads each kind of checkpoint into one description."""

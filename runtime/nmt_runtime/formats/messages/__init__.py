@@ -1,0 +1,1 @@
+"""Programs' messages, in PO and JSON files."""

@@ -1,0 +1,1 @@
+"""Elements with offsets, and the zip files that hold them."""

@@ -1,0 +1,1 @@
+"""What is true of each language, as data: tags, scripts and detection."""

@@ -1,0 +1,161 @@
+"""Which models translate a direction: one, or two with English between them. Nothing here downloads."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from nmt_runtime.errors import ModelError
+from nmt_runtime.languages.tags import language_name
+from nmt_runtime.models import catalogue, store
+from nmt_runtime.models.manifest import Direction
+from nmt_runtime.models.store import StoredModel
+
+PIVOT = "en"
+Languages = tuple[str, str]  # source and target
+
+
+class NoRouteError(ModelError):
+    """No model that may be used translates the direction."""
+
+
+@dataclass(frozen=True, slots=True)
+class Leg:
+    name: str
+    folder: Path
+    direction: Direction
+    starter: bool = False
+
+    def describe(self) -> str:
+        notes = ["bundled starter"] * self.starter + ["phrasebook grade"] * self.direction.phrasebook
+        return f"{self.name} ({', '.join(notes)})" if notes else self.name
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    legs: tuple[Leg, ...]
+
+    @property
+    def source(self) -> str:
+        return self.legs[0].direction.source
+
+    @property
+    def target(self) -> str:
+        return self.legs[-1].direction.target
+
+    @property
+    def pivot(self) -> bool:
+        return len(self.legs) > 1
+
+    @property
+    def starter(self) -> bool:
+        return any(leg.starter for leg in self.legs)
+
+    @property
+    def phrasebook(self) -> bool:
+        return any(leg.direction.phrasebook for leg in self.legs)
+
+    def describe(self) -> str:
+        """Such as "German to French through English, with opus-mt-de-en and t5-small"."""
+        through = f" through {language_name(PIVOT)}," if self.pivot else ""
+        models = " and ".join(dict.fromkeys(leg.describe() for leg in self.legs))
+        return f"{describe_languages(self.source, self.target)}{through} with {models}"
+
+
+@dataclass(frozen=True, slots=True)
+class InstallEvent:
+    """A line to show or, when `total` is not zero, how many bytes of the named download have arrived."""
+
+    message: str
+    done: int = 0
+    total: int = 0
+
+
+Report = Callable[[InstallEvent], None]
+# Takes a source and a target, and installs what they need. An exception raised by the Report cancels it.
+Installer = Callable[[str, str, Report], Route]
+
+
+def describe_languages(source: str, target: str) -> str:
+    return f"{language_name(source)} to {language_name(target)}"
+
+
+def hops(source: str, target: str, served: Collection[Languages]) -> list[Languages]:
+    """The direction itself if it is served, or else both halves of its pivot, or else nothing."""
+    for way in ([(source, target)], [(source, PIVOT), (PIVOT, target)]):
+        if source != target and all(hop in served for hop in way):
+            return way
+    return []
+
+
+def find_route(source: str, target: str, models: Sequence[str] = ()) -> Route:
+    """The best route on this machine or, when `models` has `--model` values, among those alone."""
+    if not models:
+        _raise_if_damaged(source, target)
+    legs = best_legs(models)
+    if way := hops(source, target, legs):
+        return Route(tuple(legs[hop] for hop in way))
+    raise no_route(source, target, models)
+
+
+def best_legs(models: Sequence[str] = ()) -> dict[Languages, Leg]:
+    """The model that each direction would use. Of named models, the first that serves it."""
+    ranked = [model for choice in models for model in store.chosen_models(choice)] if models else _ranked()
+    legs: dict[Languages, Leg] = {}
+    for model in ranked:
+        for direction in model.manifest.directions:
+            held = legs.get(languages := (direction.source, direction.target))
+            if held is None or (held.starter and held.direction.phrasebook and not direction.phrasebook):
+                legs[languages] = Leg(model.name, model.folder, direction, model.starter)
+    return legs
+
+
+def direct_directions(models: Sequence[str] = (), *, downloadable: bool = False) -> set[Languages]:
+    """What single models serve now or, with `downloadable`, once catalogue models have been installed."""
+    if not downloadable:
+        return set(best_legs(models))
+    here = [choice for choice in models if not store.needs_download(choice)]
+    named = [catalogue.find_entry(choice) for choice in models if choice not in here]
+    entries = named if models else [entry for entry in catalogue.entries() if entry.automatic]
+    served = set(best_legs(here)) if here or not models else set()
+    return served.union(*(entry.directions for entry in entries if entry))
+
+
+def available_directions(models: Sequence[str] = (), *, downloadable: bool = False) -> list[Languages]:
+    """Every direction that has a route, pivots included."""
+    direct = direct_directions(models, downloadable=downloadable)
+    sources, targets = {source for source, _ in direct}, {target for _, target in direct}
+    return sorted((s, t) for s in sources for t in targets if hops(s, t, direct))
+
+
+def no_route(source: str, target: str, models: Sequence[str] = ()) -> NoRouteError:
+    if source == target:
+        return NoRouteError(f"the source and the target are both {language_name(source)}")
+    wanted, obtainable = describe_languages(source, target), direct_directions(models, downloadable=True)
+    if models:
+        served = ", ".join("-".join(languages) for languages in sorted(obtainable)) or "nothing"
+        return NoRouteError(f"{' or '.join(models)} does not translate {wanted}, only {served}")
+    if hops(source, target, obtainable):
+        command = f"nmt-runtime models install {source}-{target}"
+        return NoRouteError(f"no model for {wanted} is installed: run `{command}`")
+    return NoRouteError(f"no model translates {wanted}: see `nmt-runtime models list --available`")
+
+
+def _ranked() -> list[StoredModel]:
+    """Catalogue models by merit, then the user's own, whose merit is unknown, then the starters."""
+    installed = []
+    for name in store.installed_names():
+        try:
+            installed.append(store.installed_model(name))
+        except ModelError:
+            continue  # it must not stop other directions; `models list` reports it
+    installed.sort(key=lambda model: catalogue.rank(model.manifest.provenance))
+    return [*installed, *store.starter_models()]
+
+
+def _raise_if_damaged(source: str, target: str) -> None:
+    """A damaged model that this direction would use is an error, never a quiet step down to a worse one."""
+    for hop in ((source, target), (source, PIVOT), (PIVOT, target)):
+        for entry in catalogue.entries():
+            if hop in entry.directions and store.is_installed(entry.name):
+                store.installed_model(entry.name)
+                break

@@ -1,0 +1,1 @@
+"""Figures, with their signs, multipliers, units and dates."""

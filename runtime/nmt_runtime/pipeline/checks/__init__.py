@@ -1,0 +1,1 @@
+"""Judges a translation against its source."""

@@ -1,0 +1,210 @@
+"""The checks that every output must pass."""
+
+import re
+from collections.abc import Callable
+from functools import cached_property
+from itertools import pairwise
+
+import regex
+
+from nmt_runtime.engine.vocabulary import UNKNOWN_MARK
+from nmt_runtime.languages.scripts import ATTACHING, WITH_STOPS, WORD, own_letter, spoken_length
+from nmt_runtime.pipeline.amounts.clock import mend_times
+from nmt_runtime.pipeline.amounts.number_repairs import restore_digits
+from nmt_runtime.pipeline.amounts.numbers import NumberCheck
+from nmt_runtime.pipeline.amounts.quantities import quantity_changed, without_doubled_signs
+from nmt_runtime.pipeline.amounts.unit_symbols import symbol_lost
+from nmt_runtime.pipeline.amounts.units import units_changed
+from nmt_runtime.pipeline.placeholders import SLOT
+from nmt_runtime.pipeline.restore.casing import is_capitals
+
+# Each kind of flag, and what it tells the user. The checks' come first, the gravest at the top.
+PROBLEMS = {
+    "unfinished": "the model did not finish the sentence",
+    "empty": "the model wrote nothing",
+    "invented": "the model wrote something that the source does not say",
+    "loop": "the model repeated itself",
+    "cut": "the model stopped before the end of the sentence",
+    "copied": "the model did not translate the words",
+    "protected": "the model lost or repeated protected text",
+    "unknown": "the model could not spell a word of its translation",
+    "numbers": "the model changed a number",
+    "units": "the model changed a currency or a unit",
+    "symbols": "the model changed a symbol",
+    "short": "the translation was far too short",
+    "long": "the translation was far too long",
+    "markup": "emphasis or a link may be on the wrong words",
+    "split": "an over-long sentence was translated in pieces, cut in mid-clause",
+    "spelling": "a word that the model cannot read was left as it was",
+    "language": "this is not in the source language's script, and was left as it was",
+    "glossary": "another form of a glossary term was not translated as the glossary asks",
+    "phrasebook": "this model is phrasebook grade: good for short everyday sentences only",
+}
+
+# "#" and "+" beside a figure may fairly become "No." and "plus".
+SYMBOL = regex.compile(r"[=*@<>©®^\\_\[\]{}]|(?<!\p{Devanagari} ?)\||(?<!\d\s?)[#+](?!\s?\d)")
+_PUNCTUATION = re.compile('[-,.;:!?–/()"“”„।、，。]')
+_STUTTER = regex.compile(r"(\D{1,8}?)\1{5}")
+_RUN_OF_MARKS = regex.compile(r"([-–,;:/])(?: ?\1){3}")
+_BARE_FIGURES = regex.compile(r"[\d\s.,]+")
+_FULL_WORD = regex.compile(r"(?<!\w)(?:\p{L}[\p{L}\p{M}]{2}|\p{Hangul})")
+_SPARE_CAPITALS = 4  # for an abbreviation
+_LONGEST_LOOP = 8  # in words
+
+# How far a translation's length may stray from its source's: a ratio, and letters of slack for short ones.
+_SHORTEST, _LONGEST, _SLACK = 0.6, 1.75, 9
+_ATTACHING_SLACK = 15  # counters and polite endings add much to a short sentence, and English has neither
+
+_FEWEST_FOR_CLAUSES = 56  # letters; in fewer, a brief translation or a lost stop says little
+_SCANT, _NEARLY_ALL = 0.71, 0.95
+_STOPPED = regex.compile(r"(?r)\p{Sentence_Terminal}[\p{Quotation_Mark}\p{Pe}\s]{0,4}")
+_MID_AIR = regex.compile(r"(?r)[\p{L}\p{M}\d]['’]?|[,、，:(\p{Pd}]")
+
+
+class Checker:
+    """Judges translations of one masked sentence."""
+
+    def __init__(self, text: str, source: str, target: str, is_known: Callable[[str], bool]) -> None:
+        self._is_known = is_known
+        self._text, self._source, self._target = text, source, target
+
+    # These wait for the first output, since no core translates until every sentence has its checker.
+    @cached_property
+    def numbers(self) -> NumberCheck:
+        return NumberCheck(self._text, self._source, self._target)
+
+    @cached_property
+    def _length(self) -> float:
+        return spoken_length(self._text, self._source)
+
+    def mend(self, output: str) -> str:
+        """Put right the slips in figures that leave no doubt of what was meant."""
+        output, wanted = self.numbers.mend(output), self.numbers.amounts
+        if wanted:
+            output = mend_times(output, self._text, self._source, self._target)
+            output = without_doubled_signs(output, self._text)
+        if any(each.figure not in output for each in wanted) and self.numbers.changed(output):
+            return self.numbers.mend(restore_digits(output, wanted, self._target))
+        return output
+
+    def problem(self, output: str, *, may_copy: bool = False, stopped: bool = False) -> str | None:
+        """The first check that the output fails. `stopped` is for one as long as its model ever writes."""
+        text, length = self._text, spoken_length(output, self._target)
+        slack = _ATTACHING_SLACK if {self._source, self._target} & ATTACHING else _SLACK
+        checks = {
+            "empty": lambda: not any(map(str.isalnum, output)) or self._lost_its_words(output),
+            "invented": lambda: output.isupper() and self._is_shouted(output),
+            "loop": lambda: _loops(text, output),
+            "cut": lambda: stopped or self._breaks_off(output, length),
+            "copied": lambda: not may_copy and self.copied(output),
+            "protected": lambda: sorted(SLOT.findall(output)) != sorted(SLOT.findall(text)),
+            "unknown": lambda: UNKNOWN_MARK in output,
+            "numbers": lambda: self.numbers.changed(output),
+            "units": lambda: self._units_changed(output),
+            "symbols": lambda: sorted(SYMBOL.findall(output)) != sorted(SYMBOL.findall(text)),
+            "short": lambda: length < _SHORTEST * (self._length - slack),
+            "long": lambda: length > _LONGEST * (self._length + slack),
+        }
+        return next((kind for kind, fails in checks.items() if fails()), None)
+
+    def is_scant(self, output: str) -> bool:
+        """Whether a clause may be missing, though the output is long enough to pass."""
+        return (
+            self._length > _FEWEST_FOR_CLAUSES and spoken_length(output, self._target) < _SCANT * self._length
+        )
+
+    def _units_changed(self, output: str) -> bool:
+        text, wanted = self._text, self.numbers.amounts
+        has_figures = bool(wanted or SLOT.search(text))  # a slot may be a price
+        if units_changed(text, output, has_figures=has_figures):
+            return True
+        return bool(wanted) and (
+            symbol_lost(text, output, self._target)
+            or quantity_changed(text, output, wanted, self._source, self._target)
+        )
+
+    def _lost_its_words(self, output: str) -> bool:
+        """As "3" for "Chapter 3". A figure that the source lacks may stand for a word."""
+        return bool(
+            _BARE_FIGURES.fullmatch(output)
+            and output.strip(" .") in self._text
+            and _FULL_WORD.search(self._text)
+        )
+
+    def _is_shouted(self, output: str) -> bool:
+        """Given a word alone, a model may write a title in capitals that it has often seen."""
+        text = self._text.upper()
+        added = sum(len(word) for word in WORD.findall(output) if word not in text and word.isupper())
+        has_case = text != self._text.lower()
+        return (
+            has_case and is_capitals(output) and added > sum(map(str.isupper, self._text)) + _SPARE_CAPITALS
+        )
+
+    def _breaks_off(self, output: str, length: float) -> bool:
+        """A long sentence ends in a stop, and a translation that falls short of it ends in mid-air."""
+        return (
+            self._length > _FEWEST_FOR_CLAUSES
+            and length < _NEARLY_ALL * self._length
+            and self._target in WITH_STOPS
+            and bool(_STOPPED.match(self._text) and _MID_AIR.match(output))
+        )
+
+    def copied(self, output: str) -> bool:
+        """Only ordinary words count, since names come through. One alone may be the same in both."""
+        ours, theirs = WORD.findall(self._text), WORD.findall(output)
+        if ours and theirs and ours[0] == theirs[0].lower():  # a model begins even a copy with a capital
+            theirs[0] = ours[0]
+        kept = set(ours).intersection(theirs)
+        copies = set(filter(_is_ordinary, kept))
+        if not copies:
+            return False
+        if not own_letter(self._target).search(output):
+            return True
+        ordinary = set(filter(_is_ordinary, ours))
+        if len(ours) > 1 and len(kept) >= 0.8 * len(set(ours)) and len(copies) >= 0.8 * len(ordinary):
+            return len(copies) > 1 or len(copies.pop()) > 3
+        # Part of the sentence. Words that the model does not know may be a title in a third language.
+        stray = {
+            word for word in copies if self._is_known(word) and not own_letter(self._target).search(word)
+        }
+        if any(map(stray.issuperset, set(pairwise(ours)).intersection(pairwise(theirs)))):
+            return True  # in another script, two words are no coincidence
+        shared = _runs_of_four(ours) & _runs_of_four(theirs) if len(copies) > 2 else set()
+        return any(sum(map(self._is_known, copies.intersection(run))) > 2 for run in shared)
+
+
+def _is_ordinary(word: str) -> bool:
+    return not word[0].isupper() and len(word) > 1
+
+
+def _runs_of_four(words: list[str]) -> set[tuple[str, ...]]:
+    return set(zip(words, words[1:], words[2:], words[3:], strict=False))
+
+
+def _loops(source: str, output: str) -> bool:
+    if _RUN_OF_MARKS.search(output) and not _RUN_OF_MARKS.search(source):
+        return True
+    stutters = (
+        _STUTTER.search(word) for word in output.split() if len(word) > 9 and len(word) > 2 * len(set(word))
+    )
+    if any(stutters) and not _STUTTER.search(source):
+        return True
+    repeats = _most_repeats(_words(output))
+    return repeats > 2 and repeats > _most_repeats(_words(source)) + 1
+
+
+def _words(text: str) -> list[str]:
+    return _PUNCTUATION.sub(" ", text).lower().split()
+
+
+def _most_repeats(words: list[str]) -> int:
+    """How many times in a row any word or phrase comes."""
+    most = 1
+    if len(set(pairwise(words))) >= len(words) - 1:
+        return most
+    for period in range(1, _LONGEST_LOOP + 1):
+        run = 0
+        for word, earlier in zip(words[period:], words, strict=False):
+            run = run + 1 if word == earlier else 0
+            most = max(most, run // period + 1)
+    return most

@@ -1,0 +1,1 @@
+"""Puts inline tags on the right words of a translation."""

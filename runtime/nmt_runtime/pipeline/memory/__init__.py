@@ -1,0 +1,1 @@
+"""Exact matches that outrank the model."""

@@ -1,0 +1,1 @@
+"""Hides what is not prose behind placeholders."""

@@ -1,0 +1,187 @@
+"""Finds shell and SQL commands that are typed with no markup round them.
+
+A program's name alone proves nothing, as in "a git repository" or "make tea". What follows it must read as
+arguments, and the plainer the words are, the more evidence it takes.
+"""
+
+import re
+from collections.abc import Iterator
+
+from nmt_runtime.languages.scripts import word_set
+from nmt_runtime.pipeline.placeholders import MARKERS, opening
+
+_PACKAGING = word_set("install uninstall remove add update upgrade init run search show publish")
+_BUILDING = word_set("build test clean start stop exec create new")
+_SUBCOMMANDS = {
+    "git": word_set(
+        """add am apply bisect blame branch checkout cherry-pick clean clone commit config diff fetch grep
+        init log merge mv pull push rebase remote reset restore revert rm show stash status submodule switch
+        tag worktree"""
+    ),
+    **dict.fromkeys(
+        word_set("apt apt-get dnf yum zypper apk brew choco winget flatpak pip pip3 pipx conda mamba gem"),
+        _PACKAGING | word_set("activate create download freeze list purge autoremove"),
+    ),
+    **dict.fromkeys(
+        word_set("npm pnpm yarn uv poetry cargo composer dotnet mvn gradle flutter"),
+        _PACKAGING | _BUILDING | word_set("i ci pip sync config login audit link pack"),
+    ),
+    **dict.fromkeys(
+        word_set("docker podman docker-compose kubectl helm terraform"),
+        _BUILDING
+        | word_set("run install init up down pull push ps logs rm compose get apply delete describe"),
+    ),
+    "systemctl": word_set("start stop restart reload enable disable status daemon-reload"),
+    "make": word_set("install uninstall clean distclean test check"),
+    "go": word_set("build install mod vet fmt"),
+}
+_TAKE_ANY_WORD = word_set("sudo cd ls rm rmdir mkdir cp mv ln chmod chown grep xargs npx")
+_PROGRAMS = _TAKE_ANY_WORD | _SUBCOMMANDS.keys() | word_set(
+    """awk bash cat clang cmake curl df diff du echo export ffmpeg find gcc gzip head java kill less mount
+    mysql node openssl perl php ping ps psql pytest python python3 rsync ruby scp sed sh sort source ssh jq
+    ssh-keygen tail tar tee touch tr uniq unzip vim wc wget zip"""
+)  # fmt: skip
+_ALSO_WORDS = word_set(
+    """apt brew cargo cat composer echo export find flutter gem go head helm kill less make mount node ping
+    poetry sort source tail tar tee touch wc yarn yum zip"""
+)
+_ALSO_VERBS = word_set("go make")  # before their subcommands too, as in "make clean water free"
+# No argument is likely to be one of these, so the sentence goes on there.
+_PROSE = re.compile(
+    r"""a|an|the|and|or|but|to|of|in|into|on|at|by|for|from|with|without|as|if|when|while|until|unless|after
+    |before|then|than|so|that|this|these|it|its|you|your|we|is|are|was|were|be|has|have|does|did|do|can|cannot
+    |will|would|should|must|may|not|no|per|again|first|now|later|once|twice|here|there|instead|rather|too|also
+    |inside|every|each|which|because|fails|needs|requires|works|hangs|commands?|options?
+    |[a-z]{2,}(?<!e)ed|[a-z]{3,}(?<![pb])ly
+    |und|oder|aus|ein|ist|der|die|das|mit|um|im|nicht|et|ou|est|le|la|les|pour|dans|puis|ne|avec|de""",
+    re.VERBOSE,
+)
+
+_UNEVEN = re.compile(r"[\n\xa0\u2009\u202f]|\x1b\[[\d;]*+m")
+_WORD = re.compile(
+    rf"""(?<![^\s("“„«{MARKERS}])(?:\$ (?=[a-z.]))?(?P<name>(?:\./)?[a-z][\w./-]*+)(?= )""", re.ASCII
+)
+_ARGUMENT = re.compile(
+    r"""\  (?P<word> (?: "[ !#-~]{0,300}+" | (?<![a-z])'[ -&(-~]{0,300}+'
+                        | (?! </\w | \*\*(?!/) | \]\( ) [!#-_a-~] )++ ) (?![À-ɏ])""",
+    re.VERBOSE,
+)
+_TECHNICAL = re.compile(r"""^--?[A-Za-z]|^--$|^[.'"+%!\[]|[/\\=$*~@|&<>{}_]|\w[.:]\w""")
+_UNMISTAKABLE = re.compile(r"--?[A-Za-z]|\w+=|(?:~|\.\.?)?/[\w.]|\$[A-Z{]|[\w/*-]{2,}\.[a-z]\w+$")
+_SHELL_SYNTAX = re.compile(r"--?[A-Za-z]|(?:&&|>>|\|\|)$")
+_PLAIN = re.compile(r"[A-Za-z0-9][\w+-]*")
+_TOLD_TO_RUN = re.compile(rf"\b(?:[Rr]un|[Rr]unning|[Tt]ype|[Tt]yping|[Ee]nter|[Ee]xecute)\s[{MARKERS}]*\Z")
+_LINE_START = re.compile(rf"(?:\A|:\s)[{MARKERS}]*\Z")
+_LINE_END = re.compile(rf"[ {MARKERS}]*+(?:\Z|#)")
+_CLOSING = re.compile(r"(?<=[\w\"'/])[.,;:!?)]{1,3}\Z")
+_NEXT_PROGRAM = re.compile(r" ([\w.-]++)")
+_SQL = re.compile(
+    r"""\b(?=SELECT\s[^;]{1,300}?\sFROM\s|INSERT\sINTO\s|DELETE\sFROM\s|UPDATE\s\w+\sSET\s
+           |(?:CREATE|ALTER|DROP)\s(?:TABLE|DATABASE|INDEX|VIEW)\s)
+        (?: (?=[^;.]{0,300}[a-z]) [ -:<-~]{1,1000}+;
+          | \A (?=[^.]{0,300}[a-z]) [ -~]{1,1000}+(?<![.!?])\Z )""",
+    re.VERBOSE,
+)
+_SQL_SIGN = re.compile("SELECT|INSERT|DELETE|UPDATE|CREATE|ALTER|DROP")
+_MOST_ARGUMENTS = 60
+_MOST_PLAIN_WORDS = 3  # in a row, within a sentence
+
+
+def find_commands(text: str) -> list[tuple[int, int]]:
+    """Their ranges, which may overlap."""
+    text = _evened(text)
+    found = [match.span() for match in _SQL.finditer(text)] if _SQL_SIGN.search(text) else []
+    if _PROGRAMS.isdisjoint(_WORD.findall(text)) and not (_WORD.match(text) or "$" in text or "./" in text):
+        return found
+    position = 0
+    while word := _WORD.search(text, position):
+        is_candidate = word["name"] in _PROGRAMS or word.start() == 0 or word[0].startswith(("$", "./"))
+        if end := is_candidate and (_end_on_own_line(word) or _end_in_sentence(word)):
+            found.append((word.start(), end))
+        position = end or word.end()
+    return found
+
+
+def is_command(line: str) -> bool:
+    line = _evened(line).strip(opening(0))
+    word = _WORD.match(line)
+    return _end_on_own_line(word) == len(line) if word else _SQL.fullmatch(line) is not None
+
+
+def _evened(text: str) -> str:
+    """Of the same length, with plain spaces, and with markers in place of a terminal's colour codes."""
+    return _UNEVEN.sub(lambda found: " " if found[0].isspace() else opening(0) * len(found[0]), text)
+
+
+def _end_on_own_line(program: re.Match[str]) -> int | None:
+    """A command that fills a line, or all that follows a colon, may have any number of plain words."""
+    if not _follows(_LINE_START, program) or _PROSE.fullmatch(program["name"]):
+        return None
+    name, prompted = program["name"], program[0].startswith("$")
+    arguments = list(_arguments(program, trusting=prompted and name in _PROGRAMS))
+    if not arguments or not _LINE_END.match(program.string, end := arguments[-1][1]):
+        return None
+    return end if prompted or _reads_as_command(name, [word for word, _ in arguments]) else None
+
+
+def _reads_as_command(name: str, arguments: list[str]) -> bool:
+    signs = sum(_SHELL_SYNTAX.match(word) is not None for word in arguments)
+    if name not in _PROGRAMS:  # "use --force" is a sentence
+        return name.startswith("./") or signs >= (1 if "-" in name else 2)
+    if signs or name in _TAKE_ANY_WORD or _UNMISTAKABLE.match(arguments[0]):
+        return True
+    if name not in _ALSO_WORDS and any(map(_TECHNICAL.search, arguments)):
+        return True
+    return _is_telling(name, arguments[0]) and (name not in _ALSO_VERBS or len(arguments) == 1)
+
+
+def _end_in_sentence(program: re.Match[str]) -> int | None:
+    """Plain words belong to the command only where the sentence says to run it."""
+    name, introduced = program["name"], _follows(_TOLD_TO_RUN, program)
+    told = introduced or name == "sudo"
+    if name not in _PROGRAMS or (name in _ALSO_WORDS and not told):
+        return None
+    end, plain_words = None, 0
+    takes_any = introduced and name in _TAKE_ANY_WORD
+    for word, word_end in _arguments(program):
+        if end is None and not (takes_any or _is_telling(name, word)):
+            break
+        plain_words = 0 if end is None or _TECHNICAL.search(word) else plain_words + 1
+        if plain_words > (_MOST_PLAIN_WORDS if told else 0):
+            break
+        end = word_end
+    return end
+
+
+def _follows(pattern: re.Pattern[str], program: re.Match[str]) -> bool:
+    return pattern.search(program.string, max(program.start() - 20, 0), program.start()) is not None
+
+
+def _is_telling(name: str, first_argument: str) -> bool:
+    known = _PROGRAMS if name == "sudo" else _SUBCOMMANDS.get(name, ())
+    return first_argument in known or _UNMISTAKABLE.match(first_argument) is not None
+
+
+def _arguments(program: re.Match[str], *, trusting: bool = False) -> Iterator[tuple[str, int]]:
+    """Each with its end, up to the first word of prose or the sentence's punctuation."""
+    position = program.end()
+    for _ in range(_MOST_ARGUMENTS):
+        if not (argument := _ARGUMENT.match(program.string, position)) or argument["word"][0] == "#":
+            return
+        word = argument["word"] if trusting else _without_punctuation(argument["word"])
+        position = argument.start("word") + len(word)
+        if word == "|":  # or else it divides the columns of a table
+            following = _NEXT_PROGRAM.match(program.string, position)
+            is_argument = following is not None and following[1] in _PROGRAMS
+        else:
+            is_argument = bool(
+                _TECHNICAL.search(word) or (_PLAIN.fullmatch(word) and not _PROSE.fullmatch(word))
+            )
+        if not (trusting or is_argument):
+            return
+        yield word, position
+
+
+def _without_punctuation(word: str) -> str:
+    bare = _CLOSING.sub("", word)
+    return word[: len(bare) + max(bare.count("(") - bare.count(")"), 0)]

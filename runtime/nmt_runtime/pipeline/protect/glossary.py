@@ -1,0 +1,90 @@
+"""Terms that must be translated one way, or left alone."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+import regex
+
+from nmt_runtime.languages.scripts import ATTACHING, IDEOGRAPHS, UNSPACED
+
+_TERM_START = regex.compile(rf"(?<![\w]|\w\.)\S|[{IDEOGRAPHS}\p{{Thai}}]|(?<=[{IDEOGRAPHS}])\S")
+_WORD_GOES_ON = regex.compile(r"(?<=\w)(?:\w|\.\p{Ll})")
+_LATIN_WORD_GOES_ON = regex.compile(r"(?<=[\p{Latin}\d])[\p{Latin}\d]")
+_KOREAN_PARTICLE = regex.compile(
+    r"(?:들?(?:[은는이가을를의에와과도만로으랑]|부터|까지|보다|처럼|한테|께|입니|예요|였|라)|들\b)"
+)
+_ENDING = regex.compile(r"(?:e?[sn]|e|er|ern|x|ों|ें)\b")
+
+
+class Glossary:
+    """`terms` maps each term to its translation, or to None to leave it alone.
+
+    A term in lower case matches in any case. One with a capital matches only as written, or all in capitals.
+    """
+
+    def __init__(self, terms: Mapping[str, str | None]) -> None:
+        self.terms = {
+            tidy_term(term): tidy_term(wanted or "") or None
+            for term, wanted in terms.items()
+            if tidy_term(term)
+        }
+        self._spellings = {unicodedata.normalize("NFD", term): term for term in self.terms}
+        self._spellings |= {term.upper(): term for term in self.terms} | {term: term for term in self.terms}
+        lengths = defaultdict(set)
+        for spelling in self._spellings:
+            lengths[spelling[0].lower()].add(len(spelling))
+        self._lengths = {initial: sorted(each, reverse=True) for initial, each in lengths.items()}
+
+    def _terms_at(self, text: str, start: int) -> Iterator[tuple[str, int]]:
+        """Each term that begins here, longest first, and where it ends."""
+        for length in self._lengths.get(text[start].lower(), ()):
+            written = text[start : start + length].replace("\n", " ").replace("\u00a0", " ").replace("’", "'")
+            if len(written) == length and (
+                term := self._spellings.get(written) or self._spellings.get(written.lower())
+            ):
+                yield term, start + length
+
+    def find(self, text: str, language: str) -> Iterator[tuple[int, int, str | None]]:
+        """The range of each whole term in the text, and what must take its place."""
+        position = 0
+        while start := _TERM_START.search(text, position):
+            position = start.end()
+            for term, end in self._terms_at(text, start.start()):
+                if _ends_word(text, end, language):
+                    wanted, written = self.terms[term], text[start.start() : end]
+                    yield (
+                        start.start(),
+                        end,
+                        wanted.upper() if wanted and written.isupper() and written != term else wanted,
+                    )
+                    position = end
+                    break
+
+    def missed(self, masked: str, translation: str) -> bool:
+        """Whether a plural or other form of a term, which `find` leaves, came out as some other word."""
+        for start in _TERM_START.finditer(masked):
+            for term, end in self._terms_at(masked, start.start()):
+                wanted = (self.terms[term] or term).lower()
+                stem = wanted[: max(len(wanted) - 1, 3)]
+                if len(term) > 3 and _ENDING.match(masked, end) and stem not in translation.lower():
+                    return True
+        return False
+
+
+def tidy_term(term: str) -> str:
+    return " ".join(
+        unicodedata.normalize("NFC", term)
+        .replace("\u200b", "")
+        .replace("\ufeff", "")
+        .replace("’", "'")
+        .split()
+    )
+
+
+def _ends_word(text: str, end: int, language: str) -> bool:
+    if language not in ATTACHING:
+        return not _WORD_GOES_ON.match(text, end)
+    if language in UNSPACED:
+        return not _LATIN_WORD_GOES_ON.match(text, end)
+    return not _WORD_GOES_ON.match(text, end) or bool(_KOREAN_PARTICLE.match(text, end))

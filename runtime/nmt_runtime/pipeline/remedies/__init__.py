@@ -1,0 +1,1 @@
+"""Repairs for the quirks of particular models."""

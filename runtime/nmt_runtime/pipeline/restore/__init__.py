@@ -1,0 +1,1 @@
+"""Brings text into the form that a model was trained on."""

@@ -1,0 +1,1 @@
+"""Cuts a passage into segments, and joins their translations."""

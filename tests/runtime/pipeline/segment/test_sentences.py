@@ -1,0 +1,61 @@
+import pytest
+
+from nmt_runtime.pipeline.segment.layout import MAX_SENTENCE_CHARACTERS, Layout
+from support.scripted_translator import passage, written
+
+
+def sentences(text, language="en"):
+    return [written(each.source) for each in Layout(passage(text), language, "xx").sentences]
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("en", "The shop is shut.¦ Is it late?¦ Go home!"),
+        ("en", "We met Prof. Adams at approx. 6 p.m. in the hall.¦ It rained."),
+        ("en", "See Fig. 4 and No. 7, e.g. Table 2.¦ He said no.¦ 12 people left."),
+        ("en", "John F. Kennedy lived in the U.S. for years.¦ So did I.¦ Yahoo! is older."),
+        ("en", "Ask Ms. Lee or Mx. Kim on Tue. Jan. 5 in Rm. 12.¦ It took 40 ms.¦ Look at the Sun.¦ Go."),
+        ("fr", "Me. Roux et Mr. Hill viennent le 3 déc. 2026.¦ Ils sont sept.¦ Bien."),
+        ("de", "Die Fa. Berg, gegr. 1990, zieht am 2. Okt. nach Bonn.¦ Gut."),
+        ("en", "i am here.¦ you are not."),
+        ("en", '"Why?" she asked.¦ "Wait... it is 2.5 km."¦ We walked.'),
+        ("en", "Open example.org/a.B now.¦ Run `a. B` and wait."),
+        ("de", "Herr Dr. Lang wohnt seit dem 3. Mai im 2. Stock.¦ Die Miete ist ca. 700 Euro."),
+        ("de", "Wir waren 20.¦ Dann kam z. B. Anna.¦ Sie kam 1990.¦ Heinrich VIII. Tudor nicht."),
+        ("de", "Es sind 2 Bio. US-Dollar und 7 Mia. Franken.¦ Es kam Mia.¦ Euro hat sie nicht."),
+        ("de", "Es sind 5 Mio.¦ Die Firma hat 2 Mio. Kunden, Läden usw.¦ Das reicht."),
+        ("de", "3. Oktober ist ein Feiertag."),
+        ("fr", "M. Martin a env. 30 ans.¦ « Ça va ? » dit-il.¦ Oui !"),
+        ("hi", "आज गर्मी है।¦ डॉ. वर्मा घर पर हैं।¦ क्या ए. के. सिंह आए?¦ वे नहीं आए|¦ ठीक है"),
+        ("ko", '길이는 3.5m입니다.¦ 오늘 갈게요.¦좋아요!¦ "가자!" 하고 말했다.'),
+        ("zh", "你好。¦我很好！¦他说：“走吧。”"),
+        ("ru", "В 1990 г. А. С. Иванов ушёл.¦ Это всё."),
+    ],
+)
+def test_sentences_end_where_a_reader_would_end_them(language, text):
+    assert sentences(text.replace("¦", ""), language) == [each.strip() for each in text.split("¦")]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('"It is late. Go home," he said.', ["It is late.", 'Go home," he said.']),
+        ("1. Open it. 2. Shut it.", ["Open it.", "Shut it."]),
+        ("• 🎉 Well done :-) 👍🏽", ["Well done"]),
+        ("What a party 🎉 See you soon", ["What a party", "See you soon"]),
+        ("Name\tPlace of birth | Home town", ["Name", "Place of birth", "Home town"]),
+        ("⟨It is true.⟩◊ ⟨Read⟩ it.", ["It is true.", "⟨Read⟩ it."]),
+        ("%s: file not found: %s", ["file not found:"]),
+        ("one line\n   and the next", ["one line and the next"]),
+    ],
+)
+def test_what_surrounds_a_sentence_is_not_part_of_it(text, expected):
+    assert sentences(text) == expected
+
+
+@pytest.mark.parametrize("unit", ["many words ", "字", "a clause, "])
+def test_an_endless_sentence_is_divided_and_nothing_is_cut_off(unit):
+    found = sentences(unit * 2000)
+    assert max(map(len, found)) <= MAX_SENTENCE_CHARACTERS
+    assert "".join(found).replace(" ", "") == (unit * 2000).replace(" ", "")

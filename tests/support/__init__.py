@@ -1,0 +1,1 @@
+"""Fakes, mock servers and toy models that several tests share."""

@@ -1,0 +1,1 @@
+"""From trained weights to a checked and described model folder."""
