@@ -55,14 +55,53 @@ def t5_checkpoint():
 
 
 @pytest.fixture(scope="session")
-def t5_small(t5_checkpoint, tmp_path_factory):
+def run_cache(tmp_path_factory):
+    """A folder that all the workers of this run share."""
+    base = tmp_path_factory.getbasetemp()
+    return base.parent if os.environ.get("PYTEST_XDIST_WORKER") else base
+
+
+@pytest.fixture(scope="session")
+def t5_small(t5_checkpoint, run_cache):
     """t5-small as a model folder, exported once for all workers. Copy it before changing it."""
     from nmt_export.readers.registry import read_checkpoint
     from nmt_export.writer import write_model
 
-    base = tmp_path_factory.getbasetemp()
-    folder = (base.parent if os.environ.get("PYTEST_XDIST_WORKER") else base) / "t5-small"
+    folder = run_cache / "t5-small"
     with FileLock(folder.with_suffix(".lock")):
         if not folder.exists():
             write_model(read_checkpoint(t5_checkpoint), folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def students(run_cache):
+    """The real Firefox students: their `files`, a converted `folder`, or `install` into the test's home."""
+    from support.students import Students, lacking
+
+    if not os.environ.get("NMT_TEST_FIREFOX"):
+        lacking("needs NMT_TEST_FIREFOX, a folder of Mozilla's model files or a folder of such folders")
+    return Students(Path(os.environ["NMT_TEST_FIREFOX"]), run_cache)
+
+
+@pytest.fixture(scope="session")
+def student(students):
+    """The model folder of a real student of any direction, which its manifest gives."""
+    return students.folder(students.any)
+
+
+@pytest.fixture(scope="session")
+def student_en_pt(students):
+    return students.folder("en-pt")
+
+
+@pytest.fixture(scope="session")
+def student_pt_en(students):
+    return students.folder("pt-en")
+
+
+@pytest.fixture
+def portuguese(students, nmt_home):
+    """The test's home, with firefox-en-pt and firefox-pt-en installed."""
+    students.install("en-pt", "pt-en")
+    return nmt_home
