@@ -1,24 +1,23 @@
-"""A loaded model folder: sentences in, candidate translations out."""
+"""A loaded model folder: sentences in, translations out."""
 
 import threading
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from nmt_runtime.engine.decoder import Network
 from nmt_runtime.engine.lone import LONE_THREADS, Networks
+from nmt_runtime.engine.protocol import Hypothesis, OnBatch, Request
 from nmt_runtime.engine.rescoring import score_outputs
 from nmt_runtime.engine.scheduler import run_batches, usable_cores
 from nmt_runtime.engine.search import (
     LIVE_MARGIN,
     NARROW_MARGIN,
     UNPRUNED,
-    Hypothesis,
     Scores,
     TokenRules,
     beam_search,
@@ -34,36 +33,6 @@ from nmt_runtime.options import EngineOptions, SearchOptions
 _LONGEST_UNPRUNED = 12
 
 
-@dataclass(frozen=True, slots=True)
-class Candidate:
-    text: str
-    ids: tuple[int, ...]  # the end token included, when it was reached
-    token_scores: tuple[float, ...]  # the log-probability of each id
-    score: float  # their sum, under the length penalty
-    finished: bool  # False when the length limit stopped it
-
-
-class Request(NamedTuple):
-    text: str
-    search: SearchOptions
-    narrow: bool = False  # where the search prunes, keep only its leader, in a batch of any beam
-
-    @property
-    def kind(self) -> Hashable:
-        """Requests of one kind can share a batch. `n_best` need not agree."""
-        return self.search.beam_size, self.search.length_penalty, self.search.max_length
-
-
-OnBatch = Callable[[dict[Request, list[Candidate]]], Sequence[Request]]
-
-
-class _Task:
-    def __init__(self, request: Request, source: list[int]) -> None:
-        self.request, self.source = request, source
-        self.tokens, self.lanes, self.kind = len(source), request.search.beam_size, request.kind
-        self.is_narrow = request.narrow and self.lanes > 1
-
-
 def _open_lone_network(folder: Path, manifest: Manifest) -> Network:
     network = Network(folder, manifest.graphs["int8"], manifest.states, "cpu", LONE_THREADS)
     if read_manifest(folder).checksums != manifest.checksums:
@@ -72,7 +41,7 @@ def _open_lone_network(folder: Path, manifest: Manifest) -> Network:
 
 
 class Model:
-    """Safe to share between threads."""
+    """Follows `TranslationModel`, and is safe to share between threads."""
 
     def __init__(self, folder: Path, options: EngineOptions | None = None) -> None:
         options = options or EngineOptions()
@@ -106,24 +75,29 @@ class Model:
         return self.manifest.decoding.max_source_tokens - len(direction.prefix_ids) - 1
 
     def source_ids(self, sentence: str, direction: Direction) -> list[int]:
-        ids = self.source_vocabulary.encode(sentence)
-        if len(ids) > (limit := self.token_limit(direction)):
-            raise InputError(f"a sentence of {len(ids)} tokens is over this model's limit of {limit}")
-        return [*direction.prefix_ids, *ids, self.source_vocabulary.end_id]
+        return [
+            *direction.prefix_ids,
+            *self.source_vocabulary.encode(sentence),
+            self.source_vocabulary.end_id,
+        ]
+
+    def request(self, sentence: str, direction: Direction, search: SearchOptions | None = None) -> Request:
+        return Request(sentence, self.source_ids(sentence, direction), search or self.search)
 
     def translate(
         self, sentences: Sequence[str], direction: Direction, search: SearchOptions | None = None
-    ) -> list[list[Candidate]]:
-        """Each sentence's `n_best` candidates, best first, exactly as the model writes them."""
-        return self.answer([Request(sentence, search or self.search) for sentence in sentences], direction)
+    ) -> list[list[Hypothesis]]:
+        """Each sentence's `n_best` hypotheses, best first, exactly as the model writes them."""
+        requests = {sentence: self.request(sentence, direction, search) for sentence in sentences}
+        return self.answer([requests[sentence] for sentence in sentences], direction)
 
     def answer(
         self, requests: Sequence[Request], direction: Direction, *, workers: int | None = None
-    ) -> list[list[Candidate]]:
+    ) -> list[list[Hypothesis]]:
         """As `translate`, with a search for each sentence."""
-        found: dict[Request, list[Candidate]] = {}
+        found: dict[Request, list[Hypothesis]] = {}
 
-        def keep(batch: dict[Request, list[Candidate]]) -> Sequence[Request]:
+        def keep(batch: dict[Request, list[Hypothesis]]) -> Sequence[Request]:
             found.update(batch)
             return ()
 
@@ -138,34 +112,37 @@ class Model:
         *,
         workers: int | None = None,
     ) -> None:
-        """Give `on_batch` the candidates of each batch as it finishes, on the calling thread.
+        """Give `on_batch` the hypotheses of each batch as it finishes, on the calling thread.
 
         The requests that it returns join the batches that are still to run. `workers` batches run at once, by
         default one for each of the model's threads.
         """
         mask, rules = self._vocabulary_mask(direction), self._token_rules(direction)
 
-        def tasks_for(requests: Sequence[Request]) -> list[_Task]:
-            return [_Task(request, self.source_ids(request.text, direction)) for request in requests]
+        def checked(requests: Sequence[Request]) -> Sequence[Request]:
+            longest, limit = max((len(each.ids) for each in requests), default=0), self.token_limit(direction)
+            if (tokens := longest - len(direction.prefix_ids) - 1) > limit:
+                raise InputError(f"a sentence of {tokens} tokens is over this model's limit of {limit}")
+            return requests
 
-        def search(batch: list[_Task], abandoned: threading.Event) -> list[list[Hypothesis]]:
-            wanted = [task.request.search.n_best for task in batch]
-            options = replace(batch[0].request.search, n_best=max(wanted))
-            decoder = network.encode([task.source for task in batch], options.beam_size, mask)
-            limits = [self._max_length(task.tokens, options) for task in batch]
-            margins = [self._margin(task, direction) for task in batch]
+        def search(batch: list[Request], abandoned: threading.Event) -> list[list[Hypothesis]]:
+            wanted = [request.search.n_best for request in batch]
+            options = replace(batch[0].search, n_best=max(wanted))
+            decoder = network.encode([request.ids for request in batch], options.beam_size, mask)
+            limits = [self._max_length(request.tokens, options) for request in batch]
+            margins = [self._margin(request, direction) for request in batch]
             found = beam_search(decoder, limits, rules, options, abandoned.is_set, margins)
             return [hypotheses[:count] for hypotheses, count in zip(found, wanted, strict=True)]
 
-        def deliver(batch: list[_Task], found: list[list[Hypothesis]]) -> list[_Task]:
-            candidates = {
-                task.request: [self._candidate(each, task.request.text) for each in hypotheses]
-                for task, hypotheses in zip(batch, found, strict=True)
-            }
-            return tasks_for(on_batch(candidates))
+        def deliver(batch: list[Request], found: list[list[Hypothesis]]) -> Sequence[Request]:
+            beams = dict(zip(batch, found, strict=True))
+            for request, beam in beams.items():
+                for hypothesis in beam:
+                    hypothesis.text = self._spell(hypothesis.ids, request.text)
+            return checked(on_batch(beams))
 
         with self._networks.lend(len(requests)) as network:
-            run_batches(tasks_for(requests), search, deliver, workers or self.threads)
+            run_batches(checked(requests), search, deliver, workers or self.threads)
 
     def log_probs(self, source_ids: Sequence[int], target_ids: Sequence[int], direction: Direction) -> Scores:
         """The distribution [len(target_ids), vocabulary] from which each target id is to be drawn."""
@@ -177,18 +154,19 @@ class Model:
             row[ids[possible]] = log_probs[possible]
         return table
 
-    def score_without_source(
-        self, outputs: Sequence[Sequence[int]], direction: Direction
+    def score(
+        self, source: Sequence[int], outputs: Sequence[Sequence[int]], direction: Direction
     ) -> list[list[float]]:
-        """About the log-probability of each id of each output, given an empty source."""
-        empty, mask = self.source_ids("", direction), self._vocabulary_mask(direction)
-        return score_outputs(self.network, empty, outputs, direction.start_id, mask)
+        """About the log-probability of each id of each output, as a translation of the source's ids."""
+        return score_outputs(
+            self.network, source, outputs, direction.start_id, self._vocabulary_mask(direction)
+        )
 
-    def _margin(self, task: _Task, direction: Direction) -> float:
+    def _margin(self, request: Request, direction: Direction) -> float:
         """float32 is the reference, and makes no approximation."""
-        is_long = task.tokens - len(direction.prefix_ids) > _LONGEST_UNPRUNED
-        if is_long and task.request.search.n_best == 1 and self.precision == "int8":
-            return NARROW_MARGIN if task.request.narrow else LIVE_MARGIN
+        is_long = request.tokens - len(direction.prefix_ids) > _LONGEST_UNPRUNED
+        if is_long and request.search.n_best == 1 and self.precision == "int8":
+            return NARROW_MARGIN if request.narrow else LIVE_MARGIN
         return UNPRUNED
 
     def _max_length(self, source_length: int, options: SearchOptions) -> int:
@@ -210,8 +188,6 @@ class Model:
             mask[list(self.manifest.decoding.banned_ids)] = MASKED
         return mask
 
-    def _candidate(self, hypothesis: Hypothesis, source: str) -> Candidate:
-        text = self.target_vocabulary.decode(hypothesis.ids)
-        if cleanup := self.source_vocabulary.cleanup:
-            text = cleanup.restore(text, source)
-        return Candidate(text, hypothesis.ids, hypothesis.token_scores, hypothesis.score, hypothesis.finished)
+    def _spell(self, ids: Sequence[int], source: str) -> str:
+        text, cleanup = self.target_vocabulary.decode(ids), self.source_vocabulary.cleanup
+        return cleanup.restore(text, source) if cleanup else text

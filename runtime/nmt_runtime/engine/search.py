@@ -11,6 +11,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from nmt_runtime.engine.protocol import Hypothesis
 from nmt_runtime.options import SearchOptions
 
 Ids = NDArray[np.int64]
@@ -42,14 +43,6 @@ class TokenRules:
     start_id: int
     end_id: int
     banned_ids: tuple[int, ...] = ()
-
-
-@dataclass(frozen=True, slots=True)
-class Hypothesis:
-    ids: tuple[int, ...]  # the end token included, when it was reached
-    token_scores: tuple[float, ...]  # the log-probability of each id
-    score: float  # their sum, under the length penalty
-    finished: bool  # False when the length limit stopped it
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import regex
 
-from nmt_runtime.engine.model import Model
+from nmt_runtime.engine.protocol import TranslationModel
 from nmt_runtime.models.manifest import Direction
 from nmt_runtime.pipeline.amounts.number_repairs import in_plain_figures
 from nmt_runtime.pipeline.amounts.numbers import FIGURE, localise
@@ -44,7 +44,7 @@ class Attempt:
 class Presenter:
     """Knows what one model, in one direction, can be shown."""
 
-    def __init__(self, model: Model, direction: Direction) -> None:
+    def __init__(self, model: TranslationModel, direction: Direction) -> None:
         self.source, self.target = direction.source, direction.target
         decoding = model.manifest.decoding
         self.alphabet = Alphabet(
@@ -55,7 +55,7 @@ class Presenter:
             Casing(model.target_vocabulary),
         )
         self._vocabulary = model.source_vocabulary
-        self.limit = min(model.token_limit(direction), MAX_TOKENS)
+        self.limit = min(decoding.max_source_tokens - len(direction.prefix_ids) - 1, MAX_TOKENS)
         self.stops_at = decoding.stops_at or math.inf
         self.safe_limit = min(self.limit, self.stops_at / _MOST_GROWTH)
         self._kinds = [kind for kind in direction.stand_ins if kind in KINDS] or list(KINDS)

@@ -12,7 +12,7 @@ from typing import Generic, Literal, NamedTuple, TypeVar
 
 import msgspec
 
-from nmt_runtime.engine.model import Candidate, Model, Request
+from nmt_runtime.engine.protocol import Hypothesis, Request, TranslationModel
 from nmt_runtime.models.manifest import Direction
 from nmt_runtime.options import SearchOptions
 from nmt_runtime.pipeline.cache import Memo
@@ -86,7 +86,7 @@ class Runner(Generic[Result]):
 
     def __init__(
         self,
-        model: Model,
+        model: TranslationModel,
         direction: Direction,
         search: SearchOptions,
         memo: Memo | None,
@@ -104,11 +104,12 @@ class Runner(Generic[Result]):
         self._salts = {
             each: hashlib.sha256(repr((*setting, each)).encode()).digest() for each in self._searches.values()
         }
+        self._requests: dict[tuple[str, SearchOptions, bool], Request] = {}
         self._answers: dict[Request, Answer] = {}
         self._waiting: dict[Request, list[Work[Result]]] = {}  # who needs each unanswered request
         self._needs: dict[Work[Result], list[Request]] = {}
         self._results: dict[Work[Result], Result] = {}
-        self._unjudged: dict[Request, list[Candidate]] = {}
+        self._unjudged: dict[Request, list[Hypothesis]] = {}
         self._first_tries: set[Request] = set()
         self._done = self._total = 0  # characters of first tries
 
@@ -131,11 +132,16 @@ class Runner(Generic[Result]):
             except StopIteration as stop:
                 self._results[work] = stop.value
                 return []
-            self._needs[work] = [Request(ask.text, *self._searches[ask.width]) for ask in asks]
+            self._needs[work] = [self._request(ask.text, *self._searches[ask.width]) for ask in asks]
         new = [request for request in dict.fromkeys(missing) if request not in self._waiting]
         self._waiting.update((request, []) for request in new)
         self._waiting[missing[0]].append(work)  # it looks at the others when this one comes
         return new
+
+    def _request(self, text: str, search: SearchOptions, narrow: bool) -> Request:
+        if (key := (text, search, narrow)) not in self._requests:
+            self._requests[key] = Request(text, self._model.source_ids(text, self._direction), search, narrow)
+        return self._requests[key]
 
     def _recall(self, request: Request) -> bool:
         is_new = request not in self._answers and request not in self._waiting
@@ -143,7 +149,7 @@ class Runner(Generic[Result]):
             self._answers[request] = msgspec.json.decode(line, type=Answer)
         return request in self._answers
 
-    def _take(self, beams: Mapping[Request, list[Candidate]]) -> list[Request]:
+    def _take(self, beams: Mapping[Request, list[Hypothesis]]) -> list[Request]:
         answers = self._judge(beams)
         self._answers |= answers
         if self._memo is not None:
@@ -155,7 +161,7 @@ class Runner(Generic[Result]):
         woken = [work for request in answers for work in self._waiting.pop(request)]
         return [request for work in woken for request in self._advance(work)]
 
-    def _judge(self, beams: Mapping[Request, list[Candidate]]) -> dict[Request, Answer]:
+    def _judge(self, beams: Mapping[Request, list[Hypothesis]]) -> dict[Request, Answer]:
         """Each search for inventions reads all the weights, so a long job saves up its suspects."""
         beams = {**self._unjudged, **beams}
         suspects = [
@@ -167,11 +173,10 @@ class Runner(Generic[Result]):
         can_wait = len(self._waiting) - len(beams) > _FAR_FROM_END and len(suspects) < _SUSPECTS_AT_ONCE
         self._unjudged = {request: beams[request] for request, _ in suspects if can_wait}
         due = [each for _, each in suspects if not can_wait]
-        gains = hallucination.gains(due, self._model, self._direction)
+        for each, gain in zip(due, hallucination.gains(due, self._model, self._direction), strict=True):
+            each.gain = gain
         return {
-            request: list(_drafts(beam, gains))
-            for request, beam in beams.items()
-            if request not in self._unjudged
+            request: list(_drafts(beam)) for request, beam in beams.items() if request not in self._unjudged
         }
 
     def _key(self, request: Request) -> str:
@@ -180,9 +185,9 @@ class Runner(Generic[Result]):
         ).hexdigest()
 
 
-def _drafts(beam: Sequence[Candidate], gains: Mapping[Candidate, float]) -> Iterator[Draft]:
+def _drafts(beam: Sequence[Hypothesis]) -> Iterator[Draft]:
     """What a model ranks below an invention is usually a variation on it."""
     gain = hallucination.CLEAR_GAIN
     for each in beam:
-        gain = min(gain, gains.get(each, gain))
+        gain = gain if each.gain is None else min(gain, each.gain)
         yield Draft(each.text, each.score, each.finished, gain, len(each.ids))

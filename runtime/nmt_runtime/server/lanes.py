@@ -14,11 +14,12 @@ from dataclasses import dataclass
 from itertools import accumulate, islice
 from typing import Any, NamedTuple
 
-from nmt_runtime.engine.model import Candidate, Model, OnBatch, Request
+from nmt_runtime.engine.model import Model
+from nmt_runtime.engine.protocol import Hypothesis, OnBatch, Request
 from nmt_runtime.engine.scheduler import MAX_BATCH_ROWS, batch_size
 from nmt_runtime.models.manifest import Direction
 
-_Inbox = queue.SimpleQueue[dict[Request, list[Candidate]] | Exception]
+_Inbox = queue.SimpleQueue[dict[Request, list[Hypothesis]] | Exception]
 _LONGEST_GATHERING = 0.05  # seconds
 
 
@@ -144,7 +145,7 @@ def _translate(batch: _Batch) -> dict[_Call, Any]:
         found = first.model.answer([sentence.request for _, sentence in batch], first.direction, workers=1)
     except Exception as error:  # the worker must outlive it
         return {call: error for call, _ in batch}
-    replies: dict[_Call, dict[Request, list[Candidate]]] = {}
+    replies: dict[_Call, dict[Request, list[Hypothesis]]] = {}
     for (call, sentence), candidates in zip(batch, found, strict=True):
         replies.setdefault(call, {})[sentence.request] = candidates
     return replies
@@ -162,10 +163,7 @@ class LaneModel:
     def stream(self, requests: Sequence[Request], direction: Direction, on_batch: OnBatch) -> None:
         inbox = _Inbox()
         while requests:
-            # A sentence that the model refuses fails here, and not in a batch that others share.
-            measured = [
-                _Sentence(len(self._model.source_ids(each.text, direction)), each) for each in requests
-            ]
+            measured = [_Sentence(each.tokens, each) for each in requests]
             kinds: dict[Hashable, deque[_Sentence]] = {}
             for sentence in sorted(measured, key=lambda sentence: -sentence.tokens):
                 kinds.setdefault(sentence.request.kind, deque()).append(sentence)

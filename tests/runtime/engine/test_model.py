@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from nmt_export.networks.quantization import is_quantized
 from nmt_export.writer import write_model
 from nmt_runtime.engine import sessions
-from nmt_runtime.engine.model import Model, Request
+from nmt_runtime.engine.model import Model
 from nmt_runtime.errors import DeviceError, InputError, ModelError
 from nmt_runtime.options import EngineOptions, SearchOptions
 from support.random_models import LETTERS, MARIAN_LIKE, T5_LIKE, random_checkpoint, random_shortlist
@@ -71,8 +71,13 @@ def test_t5_small_gives_the_same_scores_to_the_bit_alone_and_in_company(t5_small
 def test_requests_made_on_the_way_are_answered_as_they_would_be_alone(folder, threads):
     model, found = int8_model(folder, threads), {}
     direction = model.manifest.directions[0]
-    first = [Request(text, SearchOptions(max_length=9)) for text in ("a", "b c d e f g", "h i")]
-    later = [Request("j k", SearchOptions(beam_size=size, n_best=size, max_length=9)) for size in (1, 4)]
+    first = [
+        model.request(text, direction, SearchOptions(max_length=9)) for text in ("a", "b c d e f g", "h i")
+    ]
+    later = [
+        model.request("j k", direction, SearchOptions(beam_size=size, n_best=size, max_length=9))
+        for size in (1, 4)
+    ]
 
     def on_batch(batch):
         found.update(batch)
@@ -145,7 +150,7 @@ def test_a_quiet_fall_back_from_cuda_to_the_cpu_is_caught(monkeypatch, capsys):
 SCORE_ON_THIS_PROCESSOR = """
 import json, pathlib, sys
 from nmt_runtime.engine.sessions import int8_saturates
-from nmt_runtime.engine.model import Model, Request
+from nmt_runtime.engine.model import Model
 models = [Model(pathlib.Path(folder)) for folder in sys.argv[1:]]
 for each in models:
     scores = each.log_probs([5, 6, 7, 2], [8, 9, 2], each.manifest.directions[0])

@@ -47,6 +47,4 @@ def test_outputs_score_as_they_do_alone_and_step_by_step(
     empty = model.source_ids("", direction)
     expected = [model.log_probs(empty, ids, direction)[np.arange(len(ids)), ids] for ids in outputs]
     assert model.network.reads_at_once == at_once
-    assert model.score_without_source(outputs, direction) == [
-        pytest.approx(each, abs=1e-3) for each in expected
-    ]
+    assert model.score(empty, outputs, direction) == [pytest.approx(each, abs=1e-3) for each in expected]

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nmt_runtime.engine.model import Candidate
+from nmt_runtime.engine.protocol import Hypothesis
 from nmt_runtime.pipeline.amounts.number_repairs import in_plain_figures
 from nmt_runtime.pipeline.checks.checker import Checker
 from nmt_runtime.pipeline.checks.hallucination import is_suspect
@@ -122,7 +122,7 @@ def test_a_hopeless_sentence_is_costs_at_most_ten_tries():
      (150, 30, -0.7, True), (150, 60, -0.7, False), (150, 60, -1.0, True)],
 )  # fmt: skip
 def test_a_longer_sentence_must_score_lower_to_be_suspected(source_length, tokens, score, suspected):
-    candidate = Candidate("Das Frühstück war reichhaltig.", (5,) * tokens, (score,) * tokens, score, True)
+    candidate = Hypothesis((5,) * tokens, (score,) * tokens, score, True, "Das Frühstück war reichhaltig.")
     assert is_suspect(candidate, "a" * source_length) == suspected
 
 

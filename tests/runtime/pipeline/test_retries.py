@@ -1,7 +1,7 @@
-from dataclasses import replace
 from itertools import product
 
 import pytest
+from msgspec.structs import replace
 
 from support.scripted_translator import backwards, passage, scripted, translate, written
 
@@ -195,11 +195,11 @@ def test_every_invention_is_found_though_a_long_job_scores_its_suspects_together
         (best,) = faithful(sentence, search)
         return [replace(best, token_scores=(-1.0,) * len(best.ids)) if best.text == invention else best]
 
-    def score_without_source(outputs, direction):
+    def score(source, outputs, direction):
         calls.append(len(outputs))
         return [[-1.0] * len(ids) for ids in outputs]
 
-    model.beam, model.score_without_source = beam, score_without_source
+    model.beam, model.score = beam, score
     names = ["".join(letters).title() for letters in product("bcdfghjklm", repeat=3)][:count]
     lines = [f"The room of {name} was {'clean' if n % 10 else 'dirty'}." for n, name in enumerate(names)]
     result = translator.translate_detailed("\n\n".join(lines))

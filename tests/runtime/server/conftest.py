@@ -10,14 +10,14 @@ import msgspec
 import pytest
 
 from nmt_export.writer import write_model
-from nmt_runtime.engine.model import Candidate
 from nmt_runtime.models import store
 from nmt_runtime.models.manifest import MANIFEST_NAME, Direction, read_manifest
-from nmt_runtime.options import EngineOptions, SearchOptions
+from nmt_runtime.options import EngineOptions
 from nmt_runtime.server.listener import Server
 from nmt_runtime.server.options import Limits, ServerOptions
+from support.fake_model import FakeModel
 from support.random_models import random_checkpoint
-from support.scripted_translator import backwards, vocabulary
+from support.scripted_translator import backwards
 
 PATIENCE = 30  # seconds; only a failing test waits this long
 GREETINGS = {"Good morning.": {"hi": "सुप्रभात दोस्तों।", "ko": "파일을 보내 주세요."}}
@@ -55,35 +55,16 @@ class Models:
 
     def load(self, folder, options):
         self.loads.append(folder.name)
-        self.alive.add(model := FakeModel(self, folder))
+        (direction,) = read_manifest(folder).directions
+        model = FakeModel(lambda sentence: self.script(sentence, direction.target), before_batch=self._hold)
+        self.alive.add(model)
         return model
 
-
-class FakeModel:
-    precision = "int8"
-    search = SearchOptions()
-
-    def __init__(self, models, folder):
-        self._models, self.folder, self.manifest = models, folder, read_manifest(folder)
-        self.source_vocabulary = self.target_vocabulary = vocabulary()
-
-    def token_limit(self, direction):
-        return 100
-
-    def source_ids(self, sentence, direction):
-        return vocabulary().encode(sentence)
-
-    def answer(self, requests, direction, *, workers):
-        assert workers == 1, "the lanes have the threads"
-        self._models.batches.append([request.text for request in requests])
-        if any("wait" in request.text for request in requests):
-            self._models.held.release()
-            assert self._models.open.wait(PATIENCE)
-        beams = (self._models.script(each.text, direction.target)[: each.search.n_best] for each in requests)
-        return [
-            [Candidate(text, (), (), -0.1 * rank, True) for rank, text in enumerate(beam, 1)]
-            for beam in beams
-        ]
+    def _hold(self, batch):
+        self.batches.append(batch)
+        if any("wait" in text for text in batch):
+            self.held.release()
+            assert self.open.wait(PATIENCE)
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from nmt_runtime.engine.model import Model, Request
+from nmt_runtime.engine.model import Model
 from nmt_runtime.models.manifest import Direction
 from nmt_runtime.options import EngineOptions, SearchOptions
 from nmt_runtime.server import lanes
@@ -212,7 +212,7 @@ def test_a_shared_batch_gives_what_the_engine_gives_alone(random_model):
     ]
 
     def shared(call):
-        requests, found = [Request(text, call[1]) for text in call[0]], {}
+        requests, found = [model.request(text, direction, call[1]) for text in call[0]], {}
         view = lanes.LaneModel(model, lane, threading.Event())
         view.stream(requests, direction, lambda batch: found.update(batch) or ())
         return [found[request] for request in requests]

@@ -9,7 +9,8 @@ import msgspec
 from nmt_export.networks.checkpoint import Checkpoint
 from nmt_export.writer import write_model
 from nmt_runtime.console import say
-from nmt_runtime.engine.model import Candidate, Model
+from nmt_runtime.engine.model import Model
+from nmt_runtime.engine.protocol import Hypothesis
 from nmt_runtime.engine.vocabulary import UNKNOWN_MARK
 from nmt_runtime.errors import InputError
 from nmt_runtime.files import atomic_file
@@ -54,5 +55,5 @@ def _translate(
     return [_text_if_whole(candidates[0]) for candidates in found]
 
 
-def _text_if_whole(candidate: Candidate) -> str:
+def _text_if_whole(candidate: Hypothesis) -> str:
     return candidate.text if candidate.finished and UNKNOWN_MARK not in candidate.text else ""

@@ -8,17 +8,14 @@ import math
 from collections.abc import Sequence
 from itertools import accumulate, compress
 from operator import sub
-from typing import TYPE_CHECKING
 
 import regex
 
+from nmt_runtime.engine.protocol import Hypothesis, TranslationModel
 from nmt_runtime.engine.vocabulary import WORD_START
 from nmt_runtime.languages.scripts import spoken_length
 from nmt_runtime.models.manifest import Direction
 from nmt_runtime.pipeline.remedies.leads import LEAD
-
-if TYPE_CHECKING:
-    from nmt_runtime.engine.model import Candidate, Model
 
 # A second pass is spent only on an output with a low mean log-probability. Models stray most from fragments,
 # and do so with most confidence. An output of a few letters gives too little evidence.
@@ -32,7 +29,7 @@ _WORDLIKE = regex.compile(r"[\p{L}\p{M}\d]")
 _LEAST_GAIN, _LEAST_GAIN_OF_FRAGMENT, CLEAR_GAIN = 0.45, 0.5, 0.65
 
 
-def is_suspect(candidate: "Candidate", source: str) -> bool:
+def is_suspect(candidate: Hypothesis, source: str) -> bool:
     scores = candidate.token_scores
     low = next(score for longest, score in _LOW_SCORES if len(source) <= longest)
     low = _LOW_SCORE_OF_MANY if len(scores) > _MANY_TOKENS else low
@@ -45,17 +42,21 @@ def least_gain(source: str, *, on_retry: bool = False) -> float:
     return CLEAR_GAIN if on_retry else _LEAST_GAIN_OF_FRAGMENT
 
 
-def gains(suspects: Sequence["Candidate"], model: "Model", direction: Direction) -> dict["Candidate", float]:
+def gains(suspects: Sequence[Hypothesis], model: TranslationModel, direction: Direction) -> list[float]:
     """How much likelier its source makes the words of each.
 
     Even an invention owes its lead, its punctuation and its length to the source, so those do not count.
     """
-    unprompted = model.score_without_source([each.ids for each in suspects], direction) if suspects else []
-    found = {}
+    unprompted = (
+        model.score(model.source_ids("", direction), [each.ids for each in suspects], direction)
+        if suspects
+        else []
+    )
+    found = []
     for each, alone in zip(suspects, unprompted, strict=True):
         counted = _spell_words([model.target_vocabulary.pieces[number] for number in each.ids[:-1]])
         gain = sum(compress(map(sub, each.token_scores, alone), counted))
-        found[each] = gain / max(spoken_length(LEAD.sub("", each.text), direction.target), 1)
+        found.append(gain / max(spoken_length(LEAD.sub("", each.text), direction.target), 1))
     return found
 
 

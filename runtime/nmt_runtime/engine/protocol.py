@@ -1,0 +1,75 @@
+"""All that the pipeline knows of a model: what it may ask, and what it gets back."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import Protocol
+
+from msgspec import Struct
+
+from nmt_runtime.engine.vocabulary import Vocabulary
+from nmt_runtime.models.manifest import Direction, Manifest
+from nmt_runtime.options import Precision, SearchOptions
+
+
+class Request(Struct, eq=False, gc=False):
+    """One sentence to translate. It equals only itself, so it is a cheap key."""
+
+    text: str
+    ids: list[int]  # from `source_ids`, so that whoever counts the tokens also spares the engine the work
+    search: SearchOptions
+    narrow: bool = False  # where the search prunes, keep only its leader, in a batch of any beam
+
+    @property
+    def tokens(self) -> int:
+        return len(self.ids)
+
+    @property
+    def lanes(self) -> int:
+        return self.search.beam_size
+
+    @property
+    def is_narrow(self) -> bool:
+        return self.narrow and self.search.beam_size > 1
+
+    @property
+    def kind(self) -> Hashable:
+        """Requests of one kind can share a batch. `n_best` need not agree."""
+        return self.search.beam_size, self.search.length_penalty, self.search.max_length
+
+
+class Hypothesis(Struct, array_like=True, gc=False):
+    """One translation of a sentence, exactly as the model wrote it."""
+
+    ids: tuple[int, ...]  # the end token included, when it was reached
+    token_scores: tuple[float, ...]  # the log-probability of each id
+    score: float  # their sum, under the length penalty
+    finished: bool  # False when the length limit stopped it
+    text: str = ""  # the search knows only ids, and the model spells them
+    gain: float | None = None  # how much it owes to its source, where a check has measured that
+
+
+# Takes each request of a finished batch with its `n_best` hypotheses, best first, and returns more requests.
+OnBatch = Callable[[dict[Request, list[Hypothesis]]], Sequence[Request]]
+
+
+class TranslationModel(Protocol):
+    """Safe to share between threads."""
+
+    manifest: Manifest
+    precision: Precision
+    search: SearchOptions  # what it was made for
+    source_vocabulary: Vocabulary
+    target_vocabulary: Vocabulary
+
+    def source_ids(self, sentence: str, direction: Direction) -> list[int]:
+        """With the prefix and the end token. A request may hold the manifest's `max_source_tokens`."""
+
+    def stream(self, requests: Sequence[Request], direction: Direction, on_batch: OnBatch) -> None:
+        """Call `on_batch` as each batch finishes, on the calling thread, until no request is left.
+
+        The requests that it returns join the batches that are still to run.
+        """
+
+    def score(
+        self, source: Sequence[int], outputs: Sequence[Sequence[int]], direction: Direction
+    ) -> list[list[float]]:
+        """About the log-probability of each id of each output, as a translation of the source's ids."""
