@@ -42,7 +42,7 @@ def test_a_named_model_comes_first_and_others_fill_the_gaps(machine):
 
 def test_downloads_are_offered_only_with_an_installer(machine):
     online, offline = Library(installer=print).survey(), Library().survey()
-    assert online["en", "hi"].download_mb == 31 and online["de", "hi"].download_mb == 82
+    assert online["en", "hi"].download_mb == 34 and online["de", "hi"].download_mb == 98
     assert online["en", "es"].routes == {} and ("en", "es") not in offline and ("en", "en") not in online
     assert not any(each.download_mb for each in offline.values())
     with pytest.raises(NoRouteError, match="models install en-es"):

@@ -2,8 +2,9 @@
 
 import hashlib
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 from urllib.parse import quote
 
 import msgspec
@@ -21,9 +22,11 @@ MAX_INDEX_BYTES = 20_000_000
 MAX_FILE_BYTES = 500_000_000
 
 _SERVER = "Mozilla's server"
-# Best first. The index also lists experiments, which no Firefox uses and which have no status.
-_STATUSES = ("Release Desktop", "Release", "Release Android", "Nightly")
-_ARCHITECTURES = ("base-memory", "base", "tiny")  # base-memory replaced base in most directions
+# The index also lists experiments, which no Firefox uses and which have no status.
+_RELEASED, _TRIAL = ("Release", "Release Desktop", "Release Android"), "Nightly"
+_TEST_SET, _METRIC = "flores200-plus", "comet22"
+_NEGLIGIBLE_GAIN = 0.002
+_ARCHITECTURES = ("base-memory", "base", "tiny")  # best first, for builds without scores
 
 
 class _File(Struct):
@@ -37,7 +40,6 @@ class _ModelFile(_File, rename="camel"):
 
 class _Files(Struct, rename="camel"):
     model: _ModelFile
-    lexical_shortlist: _File | None = None
     vocab: _File | None = None
     src_vocab: _File | None = None
     trg_vocab: _File | None = None
@@ -51,26 +53,68 @@ class _Files(Struct, rename="camel"):
             files["vocab.spm.gz"] = self.vocab
         else:
             raise msgspec.ValidationError("the model has no vocabulary")
-        return files | ({"lex.bin.gz": self.lexical_shortlist} if self.lexical_shortlist else {})
+        return files
 
 
-class _Build(Struct, rename="camel"):
+class Build(Struct, rename="camel"):
     release_status: str | None
     architecture: str | None
-    files: msgspec.Raw
+    raw_files: msgspec.Raw = msgspec.field(name="files")  # an experiment's may be incomplete
+    metrics: Any = None
+
+    @property
+    def files(self) -> _Files:
+        return msgspec.json.decode(self.raw_files, type=_Files)
+
+    @property
+    def size(self) -> int:
+        return self.files.model.uncompressed_size
+
+    @property
+    def trial(self) -> bool:
+        return self.release_status == _TRIAL
+
+    @property
+    def score(self) -> float | None:
+        """Scores only guide the choice, so a change in their form must not stop an install."""
+        try:
+            return float(self.metrics[_TEST_SET][_METRIC])
+        except (LookupError, TypeError, ValueError):
+            return None
 
 
-class _Index(Struct, rename="camel"):
+class Index(Struct, rename="camel"):
     base_url: str
     models: dict[str, msgspec.Raw]  # read only where needed, so that an oddity elsewhere does no harm
+    generated: Any = ""
+
+
+def read_index(data: bytes) -> Index:
+    return msgspec.json.decode(data, type=Index)
+
+
+def best_build(index: Index, keys: Sequence[str]) -> Build | None:
+    """The smallest released build that scores as well as the best. A trial serves where none is released."""
+    listed = (index.models[key] for key in keys if key in index.models)
+    builds = [build for raw in listed for build in msgspec.json.decode(raw, type=list[Build])]
+    released = [build for build in builds if build.release_status in _RELEASED]
+    if not (shipped := released or [build for build in builds if build.trial]):
+        return None
+    scored = [(build.score, build) for build in shipped if build.score is not None]
+    if len(scored) < len(shipped):
+        return min(shipped, key=lambda build: (*_ARCHITECTURES, build.architecture).index(build.architecture))
+    enough = max(score for score, _ in scored) - _NEGLIGIBLE_GAIN
+    good = [(build.size, -score, build) for score, build in scored if not score < enough]
+    return min(good, key=lambda each: each[:2])[2]
 
 
 def fetch_release(entry: Entry, into: Path, report: Report) -> Snapshot:
     """Download under `into`, resuming what is there."""
     try:
-        index = msgspec.json.decode(_fetch_index(endpoint_of(entry.name)), type=_Index)
-        build = _best_build(index, entry)
-        files = msgspec.json.decode(build.files, type=_Files)
+        index = read_index(_fetch_index(endpoint_of(entry.name)))
+        if not (build := best_build(index, entry.index_keys)):
+            raise SourceError(f"Mozilla's index lists no released model for {entry.index_keys[0]}", REFUSED)
+        files = build.files
         urls = {
             name: f"{index.base_url.rstrip('/')}/{quote(each.path)}" for name, each in files.by_name().items()
         }
@@ -80,7 +124,7 @@ def fetch_release(entry: Entry, into: Path, report: Report) -> Snapshot:
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         message = "something other than Mozilla's index answered, such as a sign-in page"
         raise SourceError(message, UNREACHABLE) from error
-    if build.release_status == "Nightly":
+    if build.trial:
         report(InstallEvent(f"Mozilla ships {entry.name} only in Firefox Nightly, as a trial."))
     remote = [_look_up(url, name) for name, url in urls.items()]
     folder = transfer.fresh_folder(into, files.model.uncompressed_hash)
@@ -108,18 +152,6 @@ def _fetch_index(url: str) -> bytes:
             if len(data) > MAX_INDEX_BYTES:
                 raise SourceError(f"Mozilla's index is over {transfer.megabytes(MAX_INDEX_BYTES)}", REFUSED)
     return bytes(data)
-
-
-def _best_build(index: _Index, entry: Entry) -> _Build:
-    def rank(build: _Build) -> tuple[int, int]:
-        kinds = (*_ARCHITECTURES, build.architecture)
-        return _STATUSES.index(build.release_status), kinds.index(build.architecture)
-
-    listed = (index.models[key] for key in entry.index_keys if key in index.models)
-    builds = (build for raw in listed for build in msgspec.json.decode(raw, type=list[_Build]))
-    if shipped := [build for build in builds if build.release_status in _STATUSES]:
-        return min(shipped, key=rank)
-    raise SourceError(f"Mozilla's index lists no released model for {entry.index_keys[0]}", REFUSED)
 
 
 def _look_up(url: str, name: str) -> RemoteFile:

@@ -16,7 +16,7 @@ from nmt_export.networks.checkpoint import Checkpoint
 from nmt_export.readers.config_files import UnstatedLanguagesError, read_licence
 from nmt_export.readers.registry import read_checkpoint
 from nmt_export.writer import write_model
-from nmt_runtime.errors import InputError, ModelError
+from nmt_runtime.errors import InputError, ModelError, NmtError
 from nmt_runtime.files import atomic_folder
 from nmt_runtime.models import catalogue, packs, store
 from nmt_runtime.models.catalogue import Pair
@@ -31,11 +31,28 @@ class InstallOptions:
     pairs: tuple[Pair, ...] = ()  # in place of the directions that a checkpoint states
     assumed_pairs: tuple[Pair, ...] = ()  # for a checkpoint that states none
     insist: bool = True  # try a source even if it failed lately
+    reverse: bool = True  # also install a Firefox model's opposite direction
 
 
 def install_from_hub(name: str, options: InstallOptions, report: Report) -> None:
     """Install a catalogue model or a hub id, unless it is there. SourceError says why it cannot be had."""
-    name = store.canonical_name(name)
+    _download_and_install(store.canonical_name(name), options, report)
+    # The chat and the checks use the way back, but the direction that was asked for works without it.
+    if options.reverse and (reverse := _reverse_of(name)) and not store.is_installed(reverse):
+        try:
+            _download_and_install(reverse, InstallOptions(insist=options.insist), report)
+        except NmtError as error:
+            report(InstallEvent(f"{store.canonical_name(name)} works, but its reverse is missing. {error}"))
+
+
+def _reverse_of(name: str) -> str | None:
+    if not (entry := catalogue.find_entry(name)) or not entry.index_keys:
+        return None
+    source, target = entry.directions[0]
+    return next((each.name for each in catalogue.defaults_for(target, source) if each.index_keys), None)
+
+
+def _download_and_install(name: str, options: InstallOptions, report: Report) -> None:
     with _locked(name, report):
         if store.is_installed(name) and not options.force:
             _verify_installed(name, options.pairs)
@@ -167,7 +184,7 @@ def _copy_model(source: Path, destination: Path) -> None:
 def _verify_installed(name: str, pairs: Sequence[Pair]) -> None:
     folder = store.model_folder(name)
     try:
-        verify_files(folder, manifest := read_manifest(folder))
+        verify_files(folder, manifest := store.current_manifest(folder))
         for pair in pairs:
             manifest.direction(pair.source, pair.target)
             if pair.prefix is not None:

@@ -30,9 +30,30 @@ def obtain_route(source: str, target: str, models: Sequence[str], report: Report
 
 def install_direction(source: str, target: str, report: Report, *, force: bool = False) -> None:
     """Install the best that can be had for each leg, trying even the sources that failed lately."""
-    for hop in _obtainable_hops(source, target):
-        if not _install_best(*hop, report, insist=True, force=force):
-            raise NoRouteError(f"no model for {routes.describe_languages(*hop)} could be installed")
+    _install_each(_obtainable_hops(source, target), report, force=force, reverse=True)
+
+
+def install_language(language: str, report: Report, *, force: bool = False) -> None:
+    """Install the directions between a language and English, or the only one that has a model."""
+    both = [(routes.PIVOT, language), (language, routes.PIVOT)]
+    obtainable = routes.direct_directions(downloadable=True)
+    if obtainable.isdisjoint(both):
+        raise routes.no_route(*both[0])
+    for hop in set(both) - obtainable:
+        report(InstallEvent(f"No model translates {routes.describe_languages(*hop)}, only the other way."))
+    _install_each([hop for hop in both if hop in obtainable], report, force=force, reverse=False)
+
+
+def _install_each(hops: Sequence[routes.Languages], report: Report, *, force: bool, reverse: bool) -> None:
+    failed = []
+    for hop in hops:
+        if not catalogue.defaults_for(*hop):  # so it is obtainable only by being here
+            name = routes.best_legs()[hop].name
+            report(InstallEvent(f"{name} translates {routes.describe_languages(*hop)} already."))
+        elif not _install_best(*hop, report, insist=True, force=force, reverse=reverse):
+            failed.append(routes.describe_languages(*hop))
+    if failed:
+        raise NoRouteError(f"no model for {' or '.join(failed)} could be installed")
 
 
 def _obtainable_hops(source: str, target: str) -> list[routes.Languages]:
@@ -52,10 +73,12 @@ def _install_named(source: str, target: str, models: Sequence[str], report: Repo
         _install(choice, Pair(source, target), report, insist=False)
 
 
-def _install_best(source: str, target: str, report: Report, *, insist: bool, force: bool = False) -> bool:
+def _install_best(
+    source: str, target: str, report: Report, *, insist: bool, force: bool = False, reverse: bool = True
+) -> bool:
     for entry in catalogue.defaults_for(source, target):
         try:
-            _install(entry.name, Pair(source, target), report, insist=insist, force=force)
+            _install(entry.name, Pair(source, target), report, insist=insist, force=force, reverse=reverse)
         except SourceError as error:
             report(InstallEvent(str(error)))
             if error.pause == setbacks.BROKEN_OFF:
@@ -65,10 +88,14 @@ def _install_best(source: str, target: str, report: Report, *, insist: bool, for
     return False
 
 
-def _install(name: str, wanted: Pair, report: Report, *, insist: bool, force: bool = False) -> None:
+def _install(
+    name: str, wanted: Pair, report: Report, *, insist: bool, force: bool = False, reverse: bool = True
+) -> None:
     if not insist and not store.is_installed(name):
         setbacks.raise_if_remembered(store.canonical_name(name))
     # Imported late: a run that only finds its sources failed lately should not pay for loading the exporter.
     from nmt_export.install.installer import InstallOptions, install_from_hub
 
-    install_from_hub(name, InstallOptions(force=force, assumed_pairs=(wanted,), insist=insist), report)
+    install_from_hub(
+        name, InstallOptions(force=force, assumed_pairs=(wanted,), insist=insist, reverse=reverse), report
+    )

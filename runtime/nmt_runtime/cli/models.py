@@ -1,6 +1,8 @@
 """nmt-runtime models: list, install, remove and pack."""
 
 import json
+import re
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -10,9 +12,9 @@ from nmt_runtime import console
 from nmt_runtime.errors import InputError
 from nmt_runtime.languages.tags import parse_language
 from nmt_runtime.models import catalogue, packs, store
-from nmt_runtime.models.catalogue import Pair
 from nmt_runtime.models.console import direction_options, parse_pairs, showing_progress
 from nmt_runtime.models.listing import Row, list_models
+from nmt_runtime.models.routes import PIVOT
 
 
 @click.group()
@@ -67,14 +69,17 @@ def install(
     name: str | None,
     force: bool,
 ) -> None:
-    """Install each MODEL: a direction such as en-de, a catalogue name, a hub id, a pack or a folder."""
+    """Install each MODEL: a language, a direction, a catalogue name, a hub id, a pack or a folder.
+
+    A language, such as Japanese or ja, brings both directions between it and English.
+    """
     pairs = parse_pairs(sources, targets, prefix)
     if not wanted and not pairs:
-        raise click.UsageError("name a model, or a direction such as en-de")
+        raise click.UsageError("name a model, a language such as German, or a direction such as en-de")
     if name is not None and (len(wanted) != 1 or not Path(wanted[0]).exists()):
         raise click.UsageError("--name goes with one pack or folder")
     from nmt_export.install.installer import InstallOptions, install_from_hub, install_from_path
-    from nmt_export.install.obtain import install_direction
+    from nmt_export.install.obtain import install_direction, install_language
 
     options = InstallOptions(force=force, pairs=pairs)
     with showing_progress() as report:
@@ -83,9 +88,14 @@ def install(
                 install_from_path(Path(choice), name, options, report)
             elif catalogue.find_entry(choice) or store.is_hub_id(choice):
                 install_from_hub(choice, options, report)
-            else:
-                pair = _parse_direction(choice)
-                install_direction(pair.source, pair.target, report, force=force)
+            elif len(languages := _parse_languages(choice)) == 2:
+                install_direction(languages[0], languages[1], report, force=force)
+            elif languages != [PIVOT]:
+                install_language(languages[0], report, force=force)
+            elif len(wanted) == 1:
+                raise InputError(
+                    "every language comes with English, so name the other: `models install German`"
+                )
 
 
 def _is_local(choice: str) -> bool:
@@ -97,20 +107,21 @@ def _is_local(choice: str) -> bool:
     return path.is_file() or store.is_model_folder(path) or is_checkpoint
 
 
-def _parse_direction(choice: str) -> Pair:
-    source, _, target = choice.partition("-")
-    try:
-        pair = Pair(parse_language(source), parse_language(target))
-    except InputError:
-        if Path(choice).is_dir():
-            raise InputError(
-                f"{choice} holds neither a model nor a checkpoint's config.json or model*.bin"
-            ) from None
-        raise InputError(
-            f"{choice} is not a file, a direction such as en-de, a hub id, "
-            "or a name from `nmt-runtime models list --available`"
-        ) from None
-    return pair
+def _parse_languages(choice: str) -> list[str]:
+    """One language, or the two of a direction. "fr-CA" is a language and "fr-ca" a direction."""
+    with suppress(InputError):
+        sides = re.split(
+            r"-(?![A-Z]{2}\b|\d|(?i:han[st]|latn|cyrl)\b)",
+            choice.lower() if choice.isupper() else choice,
+            maxsplit=1,
+        )
+        return [parse_language(side) for side in sides]
+    if Path(choice).is_dir():
+        raise InputError(f"{choice} holds neither a model nor a checkpoint's config.json or model*.bin")
+    raise InputError(
+        f"{choice} is not a file, a language, a direction such as en-de, a hub id, "
+        "or a name from `nmt-runtime models list --available`"
+    )
 
 
 @models.command()

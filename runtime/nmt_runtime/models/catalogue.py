@@ -9,6 +9,7 @@ from msgspec import Struct
 from nmt_runtime.models.manifest import Provenance
 
 UNVERIFIED = "unverified"
+FIREFOX_TABLE = Path(__file__).with_name("firefox.json")
 
 
 class Pair(Struct, frozen=True, array_like=True):
@@ -23,7 +24,7 @@ class Entry(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     origin: str  # owner/name, which is a hub id unless there are index keys
     index_keys: tuple[str, ...] = ()  # of a Firefox model: where it may stand in Mozilla's index
     pairs: tuple[Pair, ...]
-    download_mb: int
+    download_mb: int  # of a Firefox model, unpacked: Mozilla's index gives no other size
     size_estimated: bool = False
     licence: str = UNVERIFIED
     automatic: bool = True  # False: downloaded only when it is named
@@ -42,29 +43,27 @@ class Entry(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         return [(pair.source, pair.target) for pair in self.pairs]
 
 
-class _FirefoxEntry(Struct, forbid_unknown_fields=True):
-    key: str
-    download_mb: int
-    pairs: tuple[Pair, ...] = ()
-    index_keys: tuple[str, ...] = ()
-    automatic: bool = True
+class _FirefoxEntry(Struct):
+    index_keys: tuple[str, ...]  # the first names it
+    pairs: tuple[Pair, ...]
+    model_bytes: int
 
     def expanded(self) -> Entry:
-        source, _, target = self.key.partition("-")
         return Entry(
-            origin=f"Mozilla/firefox-{self.key}",
-            index_keys=self.index_keys or (self.key,),
-            pairs=self.pairs or (Pair(source, target),),
-            download_mb=self.download_mb,
-            size_estimated=True,
+            origin=f"Mozilla/firefox-{self.index_keys[0]}",
+            index_keys=self.index_keys,
+            pairs=self.pairs,
+            download_mb=round(self.model_bytes / 1e6),
             licence="MPL-2.0",
-            automatic=self.automatic,
         )
+
+
+class _FirefoxTable(Struct):
+    models: tuple[_FirefoxEntry, ...]
 
 
 class _Catalogue(Struct, forbid_unknown_fields=True):
     models: tuple[Entry, ...]
-    firefox: tuple[_FirefoxEntry, ...]
     credits: dict[str, str]
 
 
@@ -76,16 +75,14 @@ def _catalogue() -> _Catalogue:
 @cache
 def entries() -> tuple[Entry, ...]:
     """Every entry. Of two that serve a direction, the better comes first."""
-    firefox = [each.expanded() for each in _catalogue().firefox]
-    first, last = ([each for each in firefox if each.automatic == wanted] for wanted in (True, False))
-    return (*first, *_catalogue().models, *last)
+    firefox = msgspec.json.decode(FIREFOX_TABLE.read_bytes(), type=_FirefoxTable).models
+    return (*(each.expanded() for each in firefox), *_catalogue().models)
 
 
 def find_entry(name: str) -> Entry | None:
     """The entry with this name or origin, in any case."""
-    return next(
-        (each for each in entries() if name.lower() in (each.name.lower(), each.origin.lower())), None
-    )
+    name = name.lower()
+    return next((each for each in entries() if name in (each.name.lower(), each.origin.lower())), None)
 
 
 def entry_of(provenance: Provenance) -> Entry | None:

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import platformdirs
+from msgspec.structs import replace
 
 from nmt_runtime.errors import InputError, ModelError, NmtError
-from nmt_runtime.models.catalogue import find_entry
+from nmt_runtime.models.catalogue import entry_of, find_entry
 from nmt_runtime.models.manifest import MANIFEST_NAME, Manifest, read_manifest
 
 STARTER = "starter"  # names all of the bundled models
@@ -78,12 +79,24 @@ def installed_names() -> list[str]:
     return sorted(name for name in names if is_installed(name))
 
 
+def current_manifest(folder: Path) -> Manifest:
+    """A Firefox model has the catalogue's language codes, since release 0.1.0 wrote zh for zh-Hant."""
+    manifest = read_manifest(folder)
+    entry = entry_of(manifest.provenance)
+    if not entry or not entry.index_keys or len(manifest.directions) != 1:
+        return manifest
+    pairs = (
+        replace(manifest.directions[0], source=source, target=target) for source, target in entry.directions
+    )
+    return replace(manifest, directions=tuple(pairs))
+
+
 def installed_model(name: str) -> StoredModel:
     name, folder = canonical_name(name), model_folder(name)
     if not is_installed(name):
         raise ModelError(f"{name} is not installed: run `nmt-runtime models install {name}`")
     try:
-        return StoredModel(name, folder, read_manifest(folder))
+        return StoredModel(name, folder, current_manifest(folder))
     except ModelError as error:
         raise ModelError(f"{error} (`nmt-runtime models remove {name}` removes it)") from error
 
@@ -140,7 +153,7 @@ def chosen_models(choice: str) -> list[StoredModel]:
             raise ModelError(
                 f"no model or folder is called {choice}: see `nmt-runtime models list --available`"
             )
-    manifest = read_manifest(folder)
+    manifest = current_manifest(folder)
     name = manifest.provenance.name
     return [StoredModel(name if name.isprintable() else folder.name, folder, manifest)]
 

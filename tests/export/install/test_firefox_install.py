@@ -3,14 +3,14 @@
 import dataclasses
 import gzip
 import json
-import threading
 from pathlib import Path
 
 import pytest
 
 from nmt_export.cli import export
-from nmt_export.install import firefox_index, transfer
+from nmt_export.install import firefox_index, installer, transfer
 from nmt_runtime import SearchOptions, Translator
+from nmt_runtime.cli import chat, serve
 from nmt_runtime.cli.acquire import acquire_route
 from nmt_runtime.cli.main import cli
 from nmt_runtime.console import exit_status
@@ -18,26 +18,15 @@ from nmt_runtime.engine.model import Model
 from nmt_runtime.models import catalogue, store
 from nmt_runtime.models.manifest import read_manifest
 from support import marian_writer as marian
-from support.mock_mozilla import MockMozilla
 from support.toy_firefox import KNOWN, SIZE, toy_student  # noqa: F401
 
+pytestmark = pytest.mark.usefixtures("mozilla")
 NAME, FILES = "firefox-en-de", "models/en-de/tiny/exported"
 
 
 @pytest.fixture
 def student(toy_student):  # noqa: F811
     return toy_student()
-
-
-@pytest.fixture(autouse=True)
-def mozilla(monkeypatch):
-    server = MockMozilla()
-    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    monkeypatch.setenv("NMT_FIREFOX_INDEX", f"{server.url}/db/models.json")
-    yield server
-    server.closing.set()
-    server.shutdown()
-    server.server_close()
 
 
 def acquired():
@@ -52,7 +41,8 @@ def test_a_direction_gets_the_firefox_model_first(mozilla, hub, toy_student, nmt
     assert Translator.load("en", "de").translate(KNOWN[0][0]) == KNOWN[0][1]
     manifest = store.installed_model(NAME).manifest
     assert manifest.provenance.commit == build["files"]["model"]["uncompressedHash"]
-    assert manifest.graphs["int8"].shortlist and not list(nmt_home.glob("downloads/*"))
+    assert not any("lexicalShortlist" in path for _, path, _ in mozilla.requests)
+    assert not list(nmt_home.glob("downloads/*"))
     assert not hub.requests and {headers["Authorization"] for *_, headers in mozilla.requests} == {None}
 
 
@@ -78,9 +68,9 @@ FAULTS = {
     "missing file": (lambda m, b: m.files.pop(f"{FILES}/vocab.gz"), "refused it (HTTP 404)"),
     "cut": (lambda m, b: m.cuts.extend([5000, 0, 0]), "broke off"),
     "wrong hash": (lambda m, b: b["files"]["model"].update(uncompressedHash="0" * 64), "fails its checksum"),
-    "damaged shortlist": (
-        lambda m, b: m.files.update({(path := f"{FILES}/lexicalShortlist.gz"): flipped(m.files[path])}),
-        "lex.bin.gz arrived damaged",
+    "damaged vocabulary": (
+        lambda m, b: m.files.update({(path := f"{FILES}/vocab.gz"): flipped(m.files[path])}),
+        "vocab.spm.gz arrived damaged",
     ),
     "another vocabulary": (
         lambda m, b: m.files.update(
@@ -139,19 +129,76 @@ def test_a_cut_download_is_resumed(mozilla, student, models):
             2,
         ),
         (NAME, [("en-de", "tiny", "Release"), ("en-de", "base-memory", "Release")], 1),
-        (NAME, [("en-de", "base-memory", "Release Android"), ("en-de", "base", "Release Desktop")], 1),
+        (NAME, [("en-de", "base", "Release Desktop"), ("en-de", "base-memory", "Release Android")], 1),
         (NAME, [("en-de", "base", None), ("en-de", "unheard-of", "Nightly")], 1),
         ("firefox-bs-en", [("bs-en", "tiny", "Release"), ("hbs-en", "base-memory", "Release")], 1),
         ("firefox-en-zh", [("en-zh_hant", "base-memory", "Release"), ("en-zh", "tiny", "Release")], 1),
     ],
 )
-def test_the_build_that_desktop_firefox_gets_is_chosen(mozilla, student, name, builds, best):
+def test_without_scores_a_released_build_of_the_usual_shape_is_chosen(mozilla, student, name, builds, best):
     mozilla.index["models"]["en-xx"] = "an oddity elsewhere"
     for key, architecture, status in builds:
         mozilla.publish(key, student, status=status, architecture=architecture)
     firefox_index.fetch_release(catalogue.find_entry(name), Path("download"), (events := []).append)
     assert {tuple(path.split("/")[1:3]) for _, path, _ in mozilla.requests[1:]} == {builds[best][:2]}
     assert ("Nightly" in events[0].message) == (builds[best][2] == "Nightly")
+
+
+@pytest.mark.parametrize(
+    ("small_score", "chosen"),
+    [(0.87, "tiny"), (0.86, "tiny"), (0.859, "tiny"), (0.85, "base"), ("?", "base")],
+)
+def test_the_smaller_build_is_chosen_unless_the_larger_scores_better(mozilla, student, small_score, chosen):
+    for architecture, status, size, score in [
+        ("base", "Release Desktop", 60, 0.86),
+        ("tiny", "Release Android", 17, small_score),
+        ("base-memory", None, 10, 0.99),
+    ]:
+        build = mozilla.publish("en-de", student, status=status, architecture=architecture)
+        build["files"]["model"]["uncompressedSize"] = size
+        build["metrics"] = {"flores200-plus": {"comet22": score}}
+    index = firefox_index.read_index(json.dumps(mozilla.index).encode())
+    assert firefox_index.best_build(index, ["en-de"]).architecture == chosen
+
+
+WAYS_IN = {
+    "translate": acquired,
+    "translate --model": lambda: acquire_route("en", "de", [NAME]),
+    "a direction": lambda: exit_status(cli, ["models", "install", "en-de"]) == 0,
+    "a name": lambda: exit_status(cli, ["models", "install", NAME]) == 0,
+    "chat": lambda: chat.build_app(("en", "de"), (NAME,), None, offline=False),
+    "serve": lambda: serve._download_named((NAME,)) is None,
+}
+
+
+@pytest.mark.parametrize("way", WAYS_IN)
+def test_the_reverse_is_installed_too(mozilla, student, monkeypatch, way):
+    monkeypatch.setattr(installer, "check_known_answers", lambda _: None)  # the toy knows one direction
+    mozilla.publish("en-de", student)
+    mozilla.publish("de-en", student)
+    assert WAYS_IN[way]()
+    assert store.installed_names() == ["firefox-de-en", NAME]
+
+
+@pytest.mark.parametrize("fault", ["unlisted", "nonsense", "in the way"])
+def test_a_reverse_that_fails_costs_one_line_and_no_later_wait(mozilla, hub, student, models, fault):
+    mozilla.publish("en-de", student)
+    if fault != "unlisted":
+        mozilla.publish("de-en", nonsense(student))
+    if fault == "in the way":
+        (store.model_folder("firefox-de-en") / "notes").mkdir(parents=True)
+    status, _, said = models("install", "en-de")
+    assert status == 0 and said.splitlines()[-1].startswith(f"{NAME} works, but its reverse is missing")
+    assert store.installed_names() == [NAME] and not hub.requests
+    mozilla.requests.clear()
+    assert (acquired(), mozilla.requests) == (NAME, [])
+
+
+def test_a_language_gets_the_direction_that_can_be_had_and_an_error_for_the_other(mozilla, student, models):
+    mozilla.publish("en-de", student)
+    status, _, said = models("install", "German")
+    assert (status, store.installed_names()) == (1, [NAME]) and "no model for German to English" in said
+    assert said.count("firefox-de-en was not installed") == 1
 
 
 def test_a_lower_rank_is_kept_and_the_list_shows_the_better_one(mozilla, student, models, put):
@@ -162,7 +209,7 @@ def test_a_lower_rank_is_kept_and_the_list_shows_the_better_one(mozilla, student
     _, table, said = models("list", "--available")
     assert f"default, {NAME} is better" in table and f"models install {NAME}" in said
     assert [line.split()[2:] for line in table.splitlines() if line.startswith("firefox-en-hi ")] == [
-        ["available", "15", "MB", "(estimate)", "MPL-2.0", "untested", "with", "real", "weights"]
+        ["available", "17", "MB", "MPL-2.0", "untested", "with", "real", "weights"]
     ]
     assert [row["better"] for row in json.loads(models("list", "--json")[1])] == [None, NAME]
     assert not mozilla.requests

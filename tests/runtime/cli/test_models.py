@@ -4,7 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from nmt_export.install import installer
 from nmt_runtime.models import store
+from support.model_store import *  # noqa: F403
 from support.toy_marian import change_json
 
 
@@ -87,6 +89,9 @@ def test_a_model_s_own_words_cannot_command_the_terminal(models, put):
         (["missing.nmtpack"], "is not a file"),
         (["en-en"], "both English"),
         (["en-sw"], "no model translates English to Swahili"),
+        (["Swahili"], "no model translates English to Swahili"),
+        (["English"], "name the other"),
+        (["German-"], "is not a file, a language"),
         (["documents"], "neither a model nor a checkpoint"),
         (["t5-small", "--name", "mine"], "--name goes with"),
     ],
@@ -95,3 +100,39 @@ def test_a_bad_request_gets_one_line_and_no_download(models, hub, arguments, cau
     Path("documents").mkdir()
     status, _, said = models("install", *arguments)
     assert status != 0 and cause in said and said.count("\n") == 1 and not hub.requests
+
+
+@pytest.fixture
+def asked(monkeypatch):
+    """The models that would be downloaded, in order."""
+    names = []
+    monkeypatch.setattr(installer, "install_from_hub", lambda name, *_: names.append(name))
+    return names
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ("Japanese Portuguese", "en-ja ja-en en-pt pt-en"),
+        ("hi DE", "en-hi hi-en en-de de-en"),
+        ("English français", "en-fr fr-en"),
+        ("pt-BR es-419", "en-pt pt-en en-es es-en"),
+        ("fr-CA", "en-fr fr-en"),
+        ("fr-ca", "fr-en en-ca"),
+        ("EN-DE English-Thai pt-BR-en", "en-de en-th pt-en"),
+    ],
+)
+def test_a_language_brings_both_directions_and_a_region_is_no_direction(models, asked, arguments, expected):
+    assert models("install", *arguments.split())[0] == 0
+    assert asked == [f"firefox-{direction}" for direction in expected.split()]
+
+
+def test_a_language_with_one_direction_gets_it_and_is_told_of_the_other(models, asked):
+    status, _, said = models("install", "Tamil")
+    assert (status, asked) == (0, ["firefox-en-ta"]) and "No model translates Tamil to English" in said
+
+
+def test_a_direction_that_only_an_installed_model_serves_is_no_failure(models, put, asked):
+    put("firefox-ta-en", "ta-en")
+    status, _, said = models("install", "ta-en")
+    assert (status, asked) == (0, []) and "firefox-ta-en translates Tamil to English already" in said

@@ -1,8 +1,9 @@
 import pytest
 
 from nmt_runtime.errors import ModelError
-from nmt_runtime.models import catalogue, store
+from nmt_runtime.models import store
 from nmt_runtime.models.routes import NoRouteError, available_directions, find_route
+from support.toy_marian import change_json
 
 
 def names(*arguments):
@@ -85,22 +86,14 @@ def test_a_damaged_model_is_an_error_only_where_it_would_be_used(put):
         find_route("en", "de")
 
 
-def test_the_catalogue_goes_both_ways_between_english_and_each_language():
-    languages = "ar de es fr hi id it ja ko nl pl pt ro ru sv tr uk vi zh"
-    for language in languages.split():
-        for pair in (("en", language), (language, "en")):
-            first, second, *_ = catalogue.defaults_for(*pair)
-            assert first.name == f"firefox-{'-'.join(pair)}" and second.origin.startswith(
-                "Helsinki-NLP/opus-"
-            )
-    assert [entry.name for entry in catalogue.defaults_for("en", "de")[1:]] == ["opus-mt-en-de", "t5-small"]
-    tokens = {
-        pair.target: pair.prefix for entry in catalogue.entries() for pair in entry.pairs if pair.prefix
-    }
-    assert tokens == {
-        "ar": ">>ara<<",
-        "pl": ">>pol<<",
-        "pt": ">>por<<",
-        "vi": ">>vie<<",
-        "zh": ">>cmn_Hans<<",
-    }
+def test_a_model_that_has_left_the_catalogue_still_serves(put):
+    folder = put("firefox-ta-en", "ta-en")
+    change_json(folder / "manifest.json", provenance={"name": folder.name, "origin": "Mozilla/firefox-ta-en"})
+    assert names("ta", "en") == names("ta", "en", ["firefox-ta-en"]) == ["firefox-ta-en"]
+
+
+def test_a_traditional_model_that_was_stored_as_zh_is_known_for_what_it_writes(put):
+    put("firefox-en-zh_hant", "en-zh")
+    assert names("en", "zh-Hant") == ["firefox-en-zh_hant"]
+    put("opus-mt-en-zh", "en-zh")
+    assert names("en", "zh") == ["opus-mt-en-zh"]

@@ -1,0 +1,1 @@
+from support.model_store import *  # noqa: F403
