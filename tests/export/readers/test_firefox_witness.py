@@ -4,12 +4,17 @@ import dataclasses
 
 import pytest
 
+from nmt_export.install.known_answers import known_sentences
+from nmt_export.readers.firefox_folder import find_files
+from nmt_export.readers.marian_files import read_unpacked
 from nmt_export.readers.registry import read_checkpoint
 from nmt_export.writer import write_model
 from nmt_runtime.engine.model import Model
 from nmt_runtime.jobs.scoring import score
 from nmt_runtime.options import EngineOptions
 from support import marian_writer as marian
+from support.firefox_witness import Student
+from support.portuguese import SENTENCES
 from support.toy_firefox import SIZE, UNSEEN, toy_student  # noqa: F401
 
 SOURCES, REFERENCES = map(list, zip(*UNSEEN, strict=True))
@@ -21,9 +26,19 @@ def ours(student, folder, sources=SOURCES):
     return [best.text for (best,) in model.translate(sources, model.manifest.directions[0])]
 
 
-@pytest.mark.parametrize("split", [False, True], ids=["one vocabulary", "two vocabularies"])
-def test_both_engines_translate_alike(toy_student, tmp_path, split):  # noqa: F811
-    student = toy_student(split)
+def test_both_engines_translate_alike_with_a_real_student(students, tmp_path):
+    files, (source, target) = find_files(students.files(students.any), ()), students.any.split("-", 1)
+    vocabularies = read_unpacked(files.source_vocabulary), read_unpacked(files.target_vocabulary)
+    student = Student(read_unpacked(files.model), vocabularies, None)
+    sentences = known_sentences()[source] + SENTENCES.get(source, [])
+    found, witnessed = ours(student, tmp_path, sentences), list(map(student.witness().translate, sentences))
+    assert sum(map(str.__eq__, found, witnessed)) >= 0.7 * len(sentences)  # near ties may fall either way
+    assert score(found, witnessed, target).chrf > 93
+
+
+def test_both_engines_translate_alike_with_two_vocabularies(toy_student, tmp_path):  # noqa: F811
+    """The Chinese, Japanese and Korean models have two, and no real one of those is at hand."""
+    student = toy_student(split=True)
     found, witnessed = ours(student, tmp_path), list(map(student.witness().translate, SOURCES))
     assert sum(map(str.__eq__, found, REFERENCES)) >= 160
     assert sum(map(str.__eq__, found, witnessed)) >= 180

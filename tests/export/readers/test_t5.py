@@ -11,6 +11,7 @@ from nmt_export.readers.t5_vocabulary import read_vocabulary
 from nmt_runtime.engine.model import Model
 from nmt_runtime.errors import ModelError
 from nmt_runtime.models.catalogue import Pair
+from nmt_runtime.models.manifest import read_manifest
 from support.parity import FLOAT, assert_same_log_probs, assert_same_search, exported, randomise
 from support.toy_marian import TRAINING, change_json, word_model
 
@@ -62,9 +63,12 @@ def test_real_search(real, beams, target):
     assert all(best.finished for best in found)
 
 
-def test_every_graph_passes_the_checker(t5_small):
-    for name in ("encoder.onnx", "decoder.onnx", "encoder.int8.onnx", "decoder.int8.onnx"):
-        onnx.checker.check_model(t5_small / name)
+@pytest.mark.parametrize("precision", ["float32", "int8"])
+def test_every_graph_has_the_types_and_shapes_that_it_declares(t5_small, precision):
+    """The writer checks only a graph's form, which a wrong declaration passes."""
+    graphs = read_manifest(t5_small).graphs[precision]
+    for name in (graphs.encoder, graphs.decoder):
+        onnx.checker.check_model(t5_small / name, full_check=True)
 
 
 def tiny_t5(folder, untied=False, **changes):

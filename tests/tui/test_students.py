@@ -1,0 +1,16 @@
+"""Real keys and real Firefox students, whose exact wording is left open."""
+
+from nmt_tui.conversation.library import Library
+from support.chat_fakes import chatting, in_event_loop
+
+
+@in_event_loop
+async def test_a_conversation(portuguese):
+    async with chatting("en", "pt", library=Library()) as chat:
+        await chat.press(*"Where is the hospital?", "enter")
+        await chat.say("O hospital fica perto da igreja, e não está aberto hoje.")
+        asked, answered = chat.turns
+        assert (asked.speaker, answered.speaker) == ("en", "pt")
+        assert asked.wording.text.startswith("Onde") and asked.wording.back.startswith("Where")
+        assert "church" in answered.wording.text and "igreja" in answered.wording.back
+        assert asked.wording.text in chat.screen and "firefox-en-pt" in chat.screen
