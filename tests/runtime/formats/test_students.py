@@ -77,7 +77,7 @@ def test_docx(translate):
     source = docx(paragraph("She opened the ", run("door", "<w:b/>"), " of the house."))
     before, after = unzipped(source), unzipped(translate("a.docx", source))
     body = after.pop("word/document.xml").decode()
-    assert re.search(r"<w:b/></w:rPr><w:t[^>]*>porta[^<]*</w:t>.*casa\.", body), body
+    assert re.search(r"<w:b/>(<w:lang [^>]*>)?</w:rPr><w:t[^>]*>porta[^<]*</w:t>.*casa\.", body), body
     assert after.items() < before.items()
 
 
