@@ -3,6 +3,7 @@
 from nmt_runtime.languages.language import (
     ENGLISH,
     Language,
+    Pattern,
     Words,
     convert,
     get_language,
@@ -10,4 +11,4 @@ from nmt_runtime.languages.language import (
     read_data,
 )
 
-__all__ = ["ENGLISH", "Language", "Words", "convert", "get_language", "known_tags", "read_data"]
+__all__ = ["ENGLISH", "Language", "Pattern", "Words", "convert", "get_language", "known_tags", "read_data"]

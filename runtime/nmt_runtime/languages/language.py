@@ -3,7 +3,7 @@
 import tomllib
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import msgspec
 import regex
@@ -17,6 +17,20 @@ _NOT_SPOKEN = regex.compile(r"[\s\p{P}]+")
 
 class Words(frozenset[str]):
     """A set that a data file writes as one string, with spaces between the words."""
+
+    def __new__(cls, words: str) -> Self:
+        return super().__new__(cls, words.split())
+
+
+class Pattern:
+    """A regular expression that is compiled when it is first used. An empty one matches nothing."""
+
+    def __init__(self, source: str) -> None:
+        self.source = source or "(?!)"
+
+    def __getattr__(self, name: str) -> Any:
+        self.__dict__[name] = member = getattr(regex.compile(self.source), name)
+        return member
 
 
 class Language(msgspec.Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True):
@@ -37,6 +51,7 @@ class Language(msgspec.Struct, frozen=True, eq=False, dict=True, forbid_unknown_
     code_page: str
     plural_rule: str
     bleu_tokenizer: str
+    probes: tuple[str, ...]
     inherits: str = ""
 
     @property
@@ -80,8 +95,8 @@ def read_data(tag: str, name: str) -> dict[str, Any]:
 
 
 def convert(data: dict[str, Any], kind: type[T]) -> T:
-    """Data as a checked record, whose `Words` fields are split."""
-    return msgspec.convert(data, kind, dec_hook=lambda _, words: Words(words.split()))
+    """Data as a checked record, whose `Words` and `Pattern` fields are written as strings."""
+    return msgspec.convert(data, kind, dec_hook=lambda field_type, text: field_type(text))
 
 
 @cache

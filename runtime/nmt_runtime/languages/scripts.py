@@ -39,6 +39,13 @@ ATTACHING = UNSPACED | {"ko"}
 DOTTED_ORDINALS = word_set("bs cs da de et fi hr hu is lv nb no pl sk sl sr tr")
 DECIMAL_COMMA = DOTTED_ORDINALS | word_set("az be bg ca el es fr id it lt nl pt ro ru sq sv uk vi")
 
+# The marks that end a sentence, fit for the inside of a character class.
+FULL_STOPS = ".．。।॥۔։።។။"
+QUESTION_MARKS = "?？؟"
+STOPS = f"{FULL_STOPS}{QUESTION_MARKS}!！…"
+SCRIPT_STOPS = "".join(stop for stop in STOPS if stop not in ".．?!…")  # these have no other use
+CLOSERS = r""""'”’»)\]」』）"""  # quotes and brackets, which may follow a stop
+
 IDEOGRAPHS = r"\p{Han}\p{Hiragana}\p{Katakana}"  # the inside of a character class
 WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*")
 _PROSE = regex.compile(rf"\p{{L}}[\p{{L}}\p{{M}}]|[\p{{Hangul}}{IDEOGRAPHS}]")

@@ -51,8 +51,8 @@ class Presenter:
             model.source_vocabulary, model.target_vocabulary, direction, decoding.added_letters
         )
         self.source_casing, self.target_casing = (
-            Casing(model.source_vocabulary),
-            Casing(model.target_vocabulary),
+            Casing(model.source_vocabulary, self.source),
+            Casing(model.target_vocabulary, self.target),
         )
         self._vocabulary = model.source_vocabulary
         self.limit = min(decoding.max_source_tokens - len(direction.prefix_ids) - 1, MAX_TOKENS)

@@ -56,7 +56,7 @@ class Ladder:
         if shouted := is_capitals(shown):
             shown = capitalised(casing.from_capitals(shown))
             shouted = not is_capitals(shown)  # or else it is an abbreviation
-        elif self._source == "en":
+        else:
             shown = casing.from_titles(shown)
         hider = Hider(text, hints)
         shown, lost_words = alphabet.hide_unreadable(with_multipliers_in_full(shown, self._source), hider)
@@ -91,7 +91,7 @@ class Ladder:
             return Outcome(text, translated=False)
         first = presenter.first(text, hints)
         tokens = presenter.tokens(first.disguise.shown)
-        if tokens > presenter.safe_limit and (cut := clause_cut(text)):
+        if tokens > presenter.safe_limit and (cut := clause_cut(text, self._source)):
             return (yield from self._halves(text, hints, cut))
         if tokens > presenter.limit:
             return (yield from self._halves(text, hints, any_cut(text))).flagged("split")
@@ -137,14 +137,14 @@ class Ladder:
 
     def _retry(self, failed: Outcome, first: Attempt, hints: Hints, checker: Checker) -> Work[Outcome]:
         text, problem = failed.text, failed.problems[0]
-        if problem == "cut" and clause_cut(text):
+        if problem == "cut" and clause_cut(text, self._source):
             return failed  # shown another way, it would be just as long
         if problem == "copied":
             mended = yield from self._quoted_alone(text, first, hints, checker)
             if mended := mended or (yield from narrowed(self._unquoted(text, hints))):
                 return mended
         ways, gain = self._presenter.others(first, text, hints, problem), least_gain(text, on_retry=True)
-        for attempts, width in _tries(text, problem, first, ways):
+        for attempts, width in _tries(text, self._source, problem, first, ways):
             if (outcome := (yield from self._try(text, attempts, checker, gain, width))).translated:
                 return outcome
         return failed
@@ -204,7 +204,7 @@ class Ladder:
 
     def _in_pieces(self, failed: Outcome, hints: Hints) -> Work[Outcome]:
         text, problem = failed.text, failed.problems[0]
-        if cut := clause_cut(text):
+        if cut := clause_cut(text, self._source):
             return (yield from self._halves(text, hints, cut))
         if spoken_length(text, self._source) > 2 * _SHORTEST_HALVED:
             return (yield from self._halves(text, hints, any_cut(text))).flagged(problem)
@@ -242,17 +242,12 @@ class Ladder:
         """Without the capital that a model gives to whatever it begins with."""
         text = text.removeprefix(", ")
         word = WORD.match(text)
-        is_common = (
-            word
-            and word[0].istitle()
-            and word[0] != "Sie"
-            and self._presenter.target_casing.is_common(word[0])
-        )
+        is_common = word and word[0].istitle() and self._presenter.target_casing.is_common(word[0])
         return text[0].lower() + text[1:] if is_common else text
 
 
 def _tries(
-    text: str, problem: str, first: Attempt, ways: Sequence[Attempt]
+    text: str, language: str, problem: str, first: Attempt, ways: Sequence[Attempt]
 ) -> list[tuple[Sequence[Attempt], Width]]:
     """Each way's best output in turn, and then whole beams, unless there are clauses to try apart instead."""
     if len(text) <= _LONGEST_PHRASE and problem != "invented":
@@ -261,7 +256,7 @@ def _tries(
     tries: list[tuple[Sequence[Attempt], Width]] = [
         ([way], "wide" if way is first else "narrow") for way in ways
     ]
-    if not clause_cut(text):
+    if not clause_cut(text, language):
         return [*tries, ([first, *ways], "wide")]
     # What is copied twice is hardly ever translated whole.
     return tries[:1] if problem == "copied" and len(text) > _LONGEST_PHRASE else tries

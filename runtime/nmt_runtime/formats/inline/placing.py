@@ -4,6 +4,8 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
+from nmt_runtime.languages.scripts import CLOSERS, SCRIPT_STOPS, STOPS
+
 # Stand for markup in a flattened passage. Neither a source nor a translation keeps control characters.
 OPEN, CLOSE, ATOM = "\x01", "\x02", "\x03"
 
@@ -15,8 +17,8 @@ BOUND_SPACE = r"(?:(?<=«) | (?=[!?:;»%](?![\w)(]))|(?<=\d) (?=\d{3}(?!\d)))"
 # A line that began with a dash would read as a list item or a new speaker.
 _SPACE = re.compile(rf"(?<=[^ ])(?!{BOUND_SPACE}) ++(?![-–—:]|\Z)")
 _GAP = re.compile(rf"{_SPACE.pattern}|(?<=[{_UNSPACED}、。，！？])(?=[{_UNSPACED}])")
-_SENTENCE_END = re.compile(rf"[.!?…।؟][\"'”’»)\]{CLOSE}]{{0,4}}(?= |\Z)|[。！？]")
-_PAUSES = frozenset(",.;:!?…।،؟、。，！？")
+_SENTENCE_END = re.compile(rf"[{STOPS}][{CLOSERS}{CLOSE}]{{0,4}}(?= |\Z)|[{SCRIPT_STOPS}]")
+_PAUSES = frozenset(f"{STOPS},;:،、，")
 _PAUSE_REACH = 14  # how many characters a line end will move in order to follow punctuation
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple, cast
 
 from nmt_runtime.formats.limits import check_depth
+from nmt_runtime.languages.scripts import CLOSERS, STOPS
 
 Kind = Literal[
     "text",  # words, with no white space at either end
@@ -43,7 +44,7 @@ _FIGURE = re.compile(r"[$€£¥₹₩]?\d(?:[\d.,]{0,20}\d)?(?:\s?[%$€£])?")
 _BOLD_NAMES = (BOLD, "strong", "Strong", "<b>", "<strong>")
 _TAG_NAME = re.compile(r"</?(\w+)")
 _LINE_END = re.compile(r"[\r\n]")
-_FINISHED = re.compile(r"[.!?:;…。！？।؟][\"'”’»)\]]{0,3}\Z")
+_FINISHED = re.compile(rf"[{STOPS}:;][{CLOSERS}]{{0,3}}\Z")
 _FIRST_WORD = re.compile(r"[^\W\d_]+(?![\w@/]|[.:]\S)")
 _TRIMMED = frozenset(("space", "wrap", "break", "mark", "aside"))
 

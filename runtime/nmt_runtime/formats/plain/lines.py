@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from nmt_runtime.languages.scripts import CLOSERS, STOPS
+
 LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 # Hindi is often typed with a bar for its full stop.
-SENTENCE_END = re.compile(
-    r"""(?:[.!?…।॥。！？؟۔]|[\u0900-\u097f] ?\|)["'”“’‘»«)\]」』*_ \xa0\u202f]{0,4}\Z"""
-)
+SENTENCE_END = re.compile(rf"(?:[{STOPS}]|[\u0900-\u097f] ?\|)[{CLOSERS}“‘«*_ \xa0\u202f]{{0,4}}\Z")
 
 _MARGIN = re.compile(r"(?:\s|>(?![\d=])|#{1,6}(?=\s)|//(?=\s))*+")  # indents, quoted mail, comments
 _MARKER = re.compile(

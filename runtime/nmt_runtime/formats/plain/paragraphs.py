@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from nmt_runtime.formats.plain.lines import Line, display_width
+from nmt_runtime.languages.scripts import SCRIPT_STOPS
 
 _PAGE_WIDTH = 45  # from here on, a full line is evidence by itself
 _VERSE_WIDTH = 60
@@ -180,7 +181,7 @@ def _ends_with_title(line: Line) -> bool:
 
 
 def _has_inner_stop(lines: Sequence[Line]) -> bool:
-    return any(re.search(r"[^\W\dA-Z]{4}[.!?।] +[^\W\da-z]|。.", line.body) for line in lines)
+    return any(re.search(rf"[^\W\dA-Z]{{4}}[.!?] +[^\W\da-z]|[{SCRIPT_STOPS}].", line.body) for line in lines)
 
 
 def _is_unspaced(line: Line) -> bool:

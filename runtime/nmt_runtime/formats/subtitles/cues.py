@@ -14,6 +14,7 @@ from nmt_runtime.formats.inline.spans import Item, flatten, weave
 from nmt_runtime.formats.inline.splice import LINE_END, Output, Slot, Source
 from nmt_runtime.formats.inline.tokens import COLOUR_CODE, Token, partners, runs, text_tokens, words_of
 from nmt_runtime.formats.plain.lines import display_width
+from nmt_runtime.languages.scripts import CLOSERS, STOPS
 
 LINE_WIDTH = 42  # the usual limit of subtitling guides
 _WIDEST_LINE = 50  # a third line is worse than two that are a little long
@@ -35,7 +36,7 @@ _KEPT = regex.compile(
     rf"|(?=:\s)(?<={_LINE_START}(?:- ?)?{_LABEL}):|\r?\n(?={_LABEL}:\s|[ \t]{{0,9}}\r?\n))"
 )
 _VOICE = re.compile(r"<v[ .]")
-_FINISHED = re.compile(r"[.!?…。！？।؟♪][\"'”’»)]{0,2}\Z")
+_FINISHED = re.compile(rf"[{STOPS}♪][{CLOSERS}]{{0,2}}\Z")
 _TRAILING_DOTS = re.compile(r"(?:\.\.\.|…)\Z")
 _LEADING_DOTS = re.compile(r"(?:\.\.\.|…) ?")
 

@@ -22,7 +22,7 @@ from nmt_runtime.pipeline.protect import patterns
 from nmt_runtime.pipeline.protect.commands import find_commands
 from nmt_runtime.pipeline.protect.glossary import Glossary
 from nmt_runtime.pipeline.protect.source_code import is_code
-from nmt_runtime.pipeline.restore.abbreviations import AGO
+from nmt_runtime.pipeline.restore.rules import spelling_rules
 
 # Within a whole passage, a slot's character gives only its role. Slots are numbered sentence by sentence.
 THING, ORNAMENT, OPEN, CLOSE = atom(0), atom(1), opening(0), closing(0)
@@ -219,7 +219,7 @@ def _english_counts(masked: Masked) -> Masked:
     """What stands before "m ago" is a count. One before a singular noun is shown as 1."""
 
     def hinted(slot: Slot, end: int) -> Slot:
-        if slot.role == THING and AGO.match(masked.text, end):
+        if slot.role == THING and spelling_rules("en").ago.match(masked.text, end):
             return replace(slot, hint=COUNT)
         # Shown another figure, a model would make the noun plural.
         return replace(slot, hint="1") if slot.hint == COUNT and _SINGULAR.match(masked.text, end) else slot

@@ -9,11 +9,11 @@ import regex
 from msgspec.structs import replace
 
 from nmt_runtime.engine.model import Model
+from nmt_runtime.languages import get_language
 from nmt_runtime.languages.scripts import ATTACHING, UNSPACED
 from nmt_runtime.models.manifest import Direction, write_manifest
 from nmt_runtime.options import EngineOptions, SearchOptions
 from nmt_runtime.pipeline.placeholders import ATOM, ATOMS, COUNT, Hints, atom
-from nmt_runtime.pipeline.protect.probes import PROBES
 
 _NAMES = ("Zorvak", "Kelmot", "Bruvik", "Tarnok", "Vexlin", "Dolmak", "Pirvot", "Nuzrak", "Galvok", "Fendok")
 KINDS: dict[str, Callable[[], Iterator[str]]] = {
@@ -94,7 +94,7 @@ def calibrate(folder: Path) -> None:
 
 
 def _ranked_kinds(model: Model, direction: Direction) -> tuple[str, ...]:
-    probes = PROBES.get(direction.source, PROBES["en"]).split("|")
+    probes = get_language(direction.source).probes
     masked = [probe.replace("_", atom(0), 1).replace("_", atom(1)) for probe in probes]
     trials = [
         (kind, text, Disguise(text, kind, {}, direction.source, direction.target))

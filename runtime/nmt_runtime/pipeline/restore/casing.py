@@ -3,39 +3,14 @@
 import regex
 
 from nmt_runtime.engine.vocabulary import Vocabulary
-from nmt_runtime.languages.scripts import WORD, word_set
+from nmt_runtime.languages import Pattern
+from nmt_runtime.languages.scripts import WORD
+from nmt_runtime.pipeline.restore.rules import spelling_rules
 
-_CASED_WORD = regex.compile(r"(?<![\p{L}\d])\p{Lu}[\p{L}\p{M}]*+(?:['’]\p{L}{1,2}\b)?(?!\d)")
-_GRAMMAR = regex.compile(
-    r"(?i:\b(?:an?|the|and|or|but|of|to|in|on|at|for|from|with|by|about|it|is|are|you|your|we|our|my|this|how"
-    r"|why|what|when|not|can|do|I)\b)"
-)
-_CAPITALISED_RUN = regex.compile(
-    rf"(?=\p{{Lu}}){_GRAMMAR.pattern}(?<=\p{{Ll}}|\bA)"
-    rf"|\b\p{{Lu}}[\w'’]*+(?:[ -](?!{_GRAMMAR.pattern})\p{{Lu}}[\w'’]*+)*+"
-)
-_LABEL_LETTER = regex.compile(
-    r"(?<=\b(?:Annex|Appendix|Block|Category|Class|Exhibit|Figure|Grade|Group|Hepatitis|Level|Model|Option|Part"
-    r"|Phase|Plan|Schedule|Section|Series|Table|Team|Type|Unit|Vitamin|Zone) )A\b|A(?![\w'’]|\s\W?\w)"
-)
-# Common words that, with a capital, are often a person's or a product's name.
-_ALSO_NAMES = word_set(
-    """Access Acrobat Adobe Amazon Amber Android Angel Angular Apple Archer Autumn Baker Banks Barber Bell
-    Bird Bishop Bootstrap Brook Brooks Butler Carpenter Chase Chrome Clay Cliff Cook Cross Crystal Daisy Dawn
-    Discord Drew Edge Excel Explorer Express Faith Farmer Fields Fisher Flash Flask Flutter Ford Foster Fox
-    Gap Gene Grace Grant Gray Guy Hall Holly Hope Hunt Hunter Joy Kindle Knight Lamb Lane Lily May Miles Mint
-    Nest Next Node Notion Office Opera Oracle Orange Outlook Pages Penny Pixel Porter Prime Python Rain React
-    Reed Rice Rich River Rivers Rose Ruby Rust Safari Sage Sandy Shell Signal Sketch Sky Slack Snow Spark
-    Spring Square Steam Stripe Summer Surface Swift Switch Teams Threads Unity Vista Walker Ward Waters Wells
-    Will Windows Winter Wolf Woods Word Young Zoom"""
-)
+_CASED_WORD = Pattern(r"(?<![\p{L}\d])\p{Lu}[\p{L}\p{M}]*+(?:['’]\p{L}{1,2}\b)?(?!\d)")
 _NAME_MARGIN = 0.9  # in log-probability; "bill" and "brown" are hardly likelier than "Bill" and "Brown"
-_FIRST_WORD = regex.compile(r"Dear\b|\p{Lu}\p{Ll}{2,}+(?![\w'’-]|,?\s\p{Lu})")
-_ENDINGS = ("", "s", "es", "d", "ed", "ing", "ly", "e", "en", "n")
-_SHOUT = regex.compile(r"(?<![\w'’])\p{Lu}[\p{Lu}'’]*+(?:,? \p{Lu}[\p{Lu}'’]*+(?!\w))++")
-_TITLE = regex.compile(
-    r"(?:^|(?<=: ))(?:[^\p{L}:]*+(?:\p{Lu}[\p{L}'’]*+|\p{Ll}{1,3}+\b|with\b|from\b))++[^\p{L}:]*+(?=:|$)"
-)
+_FIRST_WORD = Pattern(r"\p{Lu}\p{Ll}{2,}+(?![\w'’-]|,?\s\p{Lu})")
+_SHOUT = Pattern(r"(?<![\w'’])\p{Lu}[\p{Lu}'’]*+(?:,? \p{Lu}[\p{Lu}'’]*+(?!\w))++")
 
 
 def is_capitals(text: str) -> bool:
@@ -43,7 +18,7 @@ def is_capitals(text: str) -> bool:
 
 
 def capitals(text: str, language: str) -> str:
-    return (text.replace("i", "İ") if language == "tr" else text).upper()
+    return text.translate(str.maketrans(spelling_rules(language).special_capitals)).upper()
 
 
 def capitalised(text: str) -> str:
@@ -53,8 +28,18 @@ def capitalised(text: str) -> str:
 class Casing:
     """Learns each word's usual case from a vocabulary, in which the usual form has the likelier pieces."""
 
-    def __init__(self, vocabulary: Vocabulary) -> None:
+    def __init__(self, vocabulary: Vocabulary, language: str) -> None:
         self._processor = vocabulary.processor
+        self._rules = rules = spelling_rules(language)
+        self._small_letters = {ord(capital): small for small, capital in rules.special_capitals.items()}
+        grammar = rf"(?i:\b(?:{'|'.join(sorted(rules.grammar_words)) or '(?!)'})\b)"
+        self._capitalised_run = Pattern(
+            rf"(?=\p{{Lu}}){grammar}|\b\p{{Lu}}[\w'’]*+(?:[ -](?!{grammar})\p{{Lu}}[\w'’]*+)*+"
+        )
+        self._title = Pattern(
+            rf"(?:^|(?<=: ))(?:[^\p{{L}}:]*+(?:\p{{Lu}}[\p{{L}}'’]*+|\p{{Ll}}{{1,3}}+\b|{grammar}))++"
+            r"[^\p{L}:]*+(?=:|$)"
+        )
 
     def _cost(self, word: str) -> tuple[bool, int, float]:
         ids = self._processor.encode(word)
@@ -63,29 +48,34 @@ class Casing:
     def is_known(self, word: str) -> bool:
         """Whether the vocabulary has the word whole, but for an ending."""
         _, *rest = self._processor.encode(word, out_type=str) or [""]
-        return "".join(rest) in _ENDINGS
+        return not rest or "".join(rest) in self._rules.endings
 
     def is_common(self, word: str) -> bool:
         """Whether the word is mostly written in lower case, unlike a name."""
+        if word in self._rules.always_capital:
+            return False
         return self.is_known(word.lower()) and self._cost(word.lower()) <= self._cost(word.capitalize())
 
     def common_first_word(self, text: str) -> str | None:
         """The first word, if it clearly has its capital only for coming first."""
-        if not (match := _FIRST_WORD.match(text)) or (word := str(match[0])) in _ALSO_NAMES:
+        if (match := WORD.match(text)) and match[0] in self._rules.never_names:
+            return str(match[0])
+        if not (match := _FIRST_WORD.match(text)) or (word := str(match[0])) in self._rules.also_names:
             return None
         unknown, pieces, cost = self._cost(word)
         is_clear = self._cost(word.lower()) < (unknown, pieces, cost - _NAME_MARGIN) and self.is_known(
             word.lower()
         )
-        return word if is_clear or word == "Dear" else None
+        return word if is_clear else None
 
     def _usual(self, word: str) -> str:
         stem, apostrophe, ending = word.replace("’", "'").partition("'")
-        forms = [stem.lower(), stem.capitalize()]
-        if stem == "I" or (
-            len(stem) <= 5 and self._cost(stem)[1] <= min(self._cost(form)[1] for form in forms)
-        ):
-            forms = [stem] if stem == "I" else [*forms, stem]
+        small = stem.translate(self._small_letters).lower()
+        forms = [small, stem[0] + small[1:]]
+        if stem in self._rules.always_capital:
+            forms = [stem]
+        elif len(stem) <= 5 and self._cost(stem)[1] <= min(self._cost(form)[1] for form in forms):
+            forms.append(stem)
         return min(forms, key=self._cost) + apostrophe + ending.lower()
 
     def from_capitals(self, text: str) -> str:
@@ -95,31 +85,38 @@ class Casing:
         """With the capital taken off each common word but the first, unless it is part of a name."""
 
         def is_name(word: str) -> bool:
-            return word == "I" or not (word.istitle() and (_GRAMMAR.fullmatch(word) or self.is_common(word)))
+            is_common = word.lower() in self._rules.grammar_words or self.is_common(word)
+            return word in self._rules.always_capital or not (word.istitle() and is_common)
 
         def lower(run: regex.Match[str]) -> str:
             words = WORD.findall(run[0])
-            if _LABEL_LETTER.match(text, run.start()) or any(
+            if self._rules.label_letter.match(text, run.start()) or any(
                 is_name(word) for word in words if not word.islower()
             ):
                 return str(run[0])
             return str(run[0].lower() if run.start() else run[0].capitalize())
 
-        return str(_CAPITALISED_RUN.sub(lower, text))
+        return str(self._capitalised_run.sub(lower, text))
 
     def from_titles(self, text: str) -> str:
-        """Lower an English title, or one side of its colon. Two words alone may be a name."""
+        """Lower a title, or one side of its colon. Two words alone may be a name."""
+        rules = self._rules
 
         def lower(title: regex.Match[str]) -> str:
             words = [word for word in WORD.findall(title[0]) if word.istitle()]
             is_title = len(words) > 2 or (
-                len(words) == 2 and regex.search(rf"{_GRAMMAR.pattern}|ing\b", title[0])
+                len(words) == 2
+                and any(
+                    each in rules.grammar_words or each.endswith(rules.title_ending)
+                    for each in WORD.findall(title[0].lower())
+                )
             )
             return (
                 capitalised(self.lowered(title[0])) if is_title and title[0][0].isupper() else str(title[0])
             )
 
-        return _TITLE.sub(lower, text) if ":" in text or _TITLE.match(text) else text
+        has_titles = rules.grammar_words and (":" in text or self._title.match(text))
+        return str(self._title.sub(lower, text)) if has_titles else text
 
     def shouts(self, text: str) -> list[tuple[int, int]]:
         """Runs of ordinary words in capitals, inside a sentence that is not."""

@@ -136,16 +136,16 @@ def _sentence_ranges(text: str, language: str) -> Iterator[tuple[int, int]]:
     if ORNAMENT in text:
         ends |= {match.end() for match in _ORNAMENT_BREAK.finditer(text)}
     for start, end in pairwise([0, *sorted(ends), len(text)]):
-        for piece_start, piece_end in _bounded(text, start, end):
+        for piece_start, piece_end in _bounded(text, start, end, language):
             first, last = _core(text[piece_start:piece_end], language)
             if has_prose(MARKER.sub("", text[piece_start + first : piece_start + last])):
                 yield piece_start + first, piece_start + last
 
 
-def _bounded(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+def _bounded(text: str, start: int, end: int, language: str) -> Iterator[tuple[int, int]]:
     while end - start > MAX_SENTENCE_CHARACTERS:
         window = text[start : start + MAX_SENTENCE_CHARACTERS]
-        cut = start + (clause_cut(window) or any_cut(window))[1]
+        cut = start + (clause_cut(window, language) or any_cut(window))[1]
         yield start, cut
         start = cut
     yield start, end

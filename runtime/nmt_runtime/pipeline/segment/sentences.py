@@ -1,142 +1,169 @@
 """Where masked text may be divided: between sentences, and inside one that is too much for a model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
+import msgspec
 import regex
 import sentencex
 
-from nmt_runtime.languages.scripts import DOTTED_ORDINALS, IDEOGRAPHS, word_set
-from nmt_runtime.pipeline.amounts.multipliers import CURRENCY
+from nmt_runtime.languages import Pattern, Words, convert, get_language, read_data
+from nmt_runtime.languages.scripts import CLOSERS, IDEOGRAPHS, SCRIPT_STOPS, STOPS
 from nmt_runtime.pipeline.placeholders import ATOM, ATOMS, CLOSES, MARKER, SLOTS
 
-# Those that sentencex misses, or ends a sentence at when a figure or a capital follows.
-_ABBREVIATIONS = {
-    "en": "approx appt apt assn ave blvd ca capt cf ch col dept e.g eq esp est excl ext fig figs gen gov i.e "
-    "incl jan feb aug sept oct nov dec lt messrs mt pp prof ref rep rev rs sen sgt st tel viz vol vs",
-    "de": "abb abs allg anm bd bes bspw bzgl bzw ca d.h dez dipl dr ehem evtl exkl fa fr frl geb gegr gem "
-    "ggf hr ing inkl kap lt max mind nr okt prof rd sog st stellv str tel tsd u.a v.a vgl z.b z.t zzgl",
-    "fr": "apr av bd boul cf chap dr env ex fig m mgr mlle mm mme p pp pr réf st ste tél vol",
-    "hi": "डॉ डा प्रो पं श्री स्व कु मो रु सं पृ क्र ई पू कि मी ग्रा लि प्रा उदा ए बी सी डी एफ एच आई जे के एल एम "
-    "एन ओ पी आर एस टी यू वी जी",
-    "ru": "г гг д им ул т е п др см стр рис тыс руб проф",
-    "es": "sr sra srta dr dra ud uds pág núm aprox",
-}
-_ABBREVIATED = {language: word_set(words) for language, words in _ABBREVIATIONS.items()}
-# With their capital only, since "ms" and "me" may end a sentence. Titles travel between languages.
-_BEFORE_A_NAME = word_set("Amb Atty Ft Me Mon Mr Mrs Ms Mx Tue Tues Thu Thur Thurs Fri Wed")
-_BEFORE_A_FIGURE = word_set(
-    "Art art No Nos min max p para Rm Sec sec Sect Ste Tab Sat Sun janv févr juil sept oct nov déc"
-)
-_MAY_END_GERMAN = word_set("Mio Mrd Tsd Std etc usw")
-# After one of those or "20.", these begin a sentence, and any other word is what is counted.
-_GERMAN_OPENERS = word_set(
-    "Aber Alle Als Also Am An Auch Auf Aus Bei Bis Bitte Da Dabei Daher Damit Danach Dann Das Dazu Dem "
-    "Den Denn Der Deshalb Die Dies Diese Dieser Dieses Doch Dort Du Ein Eine Er Es Für Heute Hier Ich Ihr "
-    "Im In Jetzt Man Mein Meine Mit Nach Nun Nur Sein Seine Seit Sie So Und Von Vor Was Wenn Wer Wie Wir "
-    "Wo Zum"
-)
 
-_CLOSERS = rf"""(?:["'”’“»«)\]」』）{CLOSES}]|\s[»›](?!\w))*+"""
+class _Rules(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """`languages/data/sentences.toml` explains the fields."""
+
+    abbreviations: Words
+    ambiguous: Words
+    closing: Words
+    whole_words: Words
+    openers: Words
+    titles: Words
+    conjunctions: Words
+    ends: Pattern
+    continues: Pattern
+    quotatives: Pattern
+    clause_ends: Pattern
+
+
+@lru_cache(256)
+def _rules(language: str) -> _Rules:
+    return convert(read_data(language, "sentences"), _Rules)
+
+
+# What closes a quotation in one language opens it in another, where a word follows at once.
+_CLOSERS = rf"""(?P<closers>(?:[{CLOSERS}{CLOSES}]|[“«](?!\w)|\s[»›](?!\w))*+)"""
 _STOP = regex.compile(
-    rf"""(?<![.!?…])(?P<stop>[.!?…]++)(?P<closers>{_CLOSERS})
+    rf"""(?=[{STOPS}\s])(?:
+        (?P<sure>(?:[{SCRIPT_STOPS}]|(?<![\d\p{{Latin}}])．|．(?=[{IDEOGRAPHS}])(?<!(?<!\S)\d+．)
+          |(?<=[{IDEOGRAPHS}])[!?]++(?![!-~]*\w(?<=[!-~])))[{STOPS}]*+){_CLOSERS}
+      | (?<![.!?…])(?P<stop>[.!?…]++){_CLOSERS}
         (?:[{SLOTS}]*+(?=\s)|(?<=\p{{Hangul}}.)(?=\p{{Hangul}})|[{ATOMS}]++(?=\p{{Lu}}))
-      | (?P<sure>(?:[।॥。！？؟۔։።]|(?<=\p{{Devanagari}}\ ?)\|(?!\S))++{_CLOSERS}
-        | [\t\v\f\x85\u2028\u2029]++ | \ {{3,}}+ | \s(?=[|·•]\s))""",
+      | [\t\v\f\x85\u2028\u2029]++ | \ {{3,}}+ | \s(?=[|·•]\s))""",
     regex.VERBOSE,
 )
-_LAST_WORD = regex.compile(rf"(?r)[\w.{ATOMS}]{{0,30}}")
-_NEXT_WORD = regex.compile(rf"[^\w{ATOMS}]{{0,20}}+([\w{ATOMS}]{{1,30}})")
-_INSIDE_AMOUNT = regex.compile(rf"(?<=\d\s?(?:Bio|Mia|Mill|Mio|Mrd|Tsd|[bm]l?n))\.\s{CURRENCY}")
-_QUOTATIVE = regex.compile(r"이?라고|하고|하며|라며|하는|라는")
-
-_CONJUNCTIONS = (
-    "and but or because while although which when then so that und aber oder weil dann et mais ou car puis "
-    "और लेकिन क्योंकि परंतु तो कि 그리고 하지만 그러나"
-)
-# Places to cut, best first. Each matches what lies between the two pieces.
-_CUTS = (
-    regex.compile(r"(?<=[.!?…;:]['\"”’]?)\s+|(?<=[；：])|\s[-–—]+\s|—"),
-    regex.compile(r"(?<=,['\"”’]?)\s+|(?<=[，、،])\s*"),
-    regex.compile(
-        r"(?<!\s)\s++(?=(?:\L<words>)\s)|(?<=\p{Hangul}(?:고|며|지만|는데|면서))\s+",
-        words=_CONJUNCTIONS.split(),
-    ),
-)
-_ANY_CUTS = (
-    regex.compile(rf"(?<!\d)\s+|(?<=[{IDEOGRAPHS}])"),
-    regex.compile(r"\s+"),
-    regex.compile(r"(?=\P{M})"),
-)
+_LAST_WORD = Pattern(rf"(?r)[\w.{ATOMS}]{{0,30}}")
+_NEXT_WORD = Pattern(rf"[^\w{ATOMS}]{{0,20}}+([\w{ATOMS}]{{1,30}})(\.?)")
+_ORDINAL = Pattern(r"(?:\d\d?\.)?\d{1,3}|[IVX]+")
+_INITIALS = Pattern(r"\p{LC}|(?:\X\.)+\X|(?:\p{L}{1,2}\.)+\p{L}{1,2}")
+_ANY_CUTS = [Pattern(cut) for cut in (rf"(?<!\d)\s+|(?<=[{IDEOGRAPHS}])", r"\s+", r"(?=\P{M})")]
+_LONGEST_QUOTATION = 300  # in characters
 
 
 def sentence_ends(text: str, language: str) -> Iterator[int]:
-    """The offset after each sentence but the last. Those inside a quotation count: models drop them."""
+    """The offset after each sentence, in no order. Those inside a quotation count: models drop them."""
+    rules = _rules(language)
+    yield from (match.end() for match in rules.ends.finditer(text))
     for match in _STOP.finditer(text):
-        if match["sure"] or _ends_sentence(match, language):
+        if match["closers"] is None:  # a gap in the layout
             yield match.end()
+        elif _ends_sentence(match, language, rules):
+            yield match.end() - _took_opening_quote(match)
 
 
-def _ends_sentence(match: regex.Match[str], language: str) -> bool:
+def _took_opening_quote(match: regex.Match[str]) -> bool:
+    """With no space after a stop, only counting tells whose a straight quote is."""
+    text: str = match.string
+    end: int = match.end()
+    is_tight = text[end - 1] == '"' and text[end : end + 1].isalnum()
+    return is_tight and text.count('"', max(end - _LONGEST_QUOTATION, 0), end) % 2 == 1
+
+
+def _ends_sentence(match: regex.Match[str], language: str, rules: _Rules) -> bool:
     text = match.string
-    following = _NEXT_WORD.match(MARKER.sub("", text[match.end() : match.end() + 60]))
-    if not following or _INSIDE_AMOUNT.match(text, match.start()):
+    rest = MARKER.sub("", text[match.end() : match.end() + 60]).lstrip()
+    quoted = bool(MARKER.sub("", match["closers"]))
+    if rules.continues.match(text, match.start()) or (
+        quoted and (rest[:1] == "," or rules.quotatives.match(rest))
+    ):
+        return False
+    if match["sure"]:
+        return not _is_in_embedded_quotation(text, match.end(), rules)
+    if not (following := _NEXT_WORD.match(rest)):
         return False
     after: str = following[1]
     before = _LAST_WORD.match(MARKER.sub("", text[max(match.start() - 40, 0) : match.start()]))[0]
-    quoted = bool(MARKER.sub("", match["closers"]))
-    if quoted and (after[0].islower() or _QUOTATIVE.match(after) or following[0].lstrip()[0] == ","):
+    if quoted and after[0].islower():
         return False
     if match["stop"] == ".":
-        return quoted or _is_full_stop(before, after, language)
+        return quoted or _is_full_stop(before, after, after in rules.openers and not following[2], language)
     if match["stop"][-1] in "!?":
         return not (after[0].islower() and before[:1].isupper())  # as in "Yahoo! is"
     return after[0].isupper()
 
 
-def _is_full_stop(before: str, after: str, language: str) -> bool:
-    if language == "de" and before in _MAY_END_GERMAN and after in _GERMAN_OPENERS:
+def _is_in_embedded_quotation(text: str, position: int, rules: _Rules) -> bool:
+    """Whether the corner brackets round this place are followed by the rest of their own sentence."""
+    close = text.find("」", position, position + _LONGEST_QUOTATION)
+    return close >= 0 and "「" not in text[position:close] and bool(rules.quotatives.match(text, close + 1))
+
+
+def _is_full_stop(before: str, after: str, opens: bool, language: str) -> bool:
+    """`opens` says that the word after the stop is one that begins sentences."""
+    rules, runs_on = _rules(language), after[0].islower() or after[0].isdigit()
+    if not before or ATOM.match(before[-1]) or before in rules.whole_words:
         return True
-    if is_abbreviation(before, language) or (before in _BEFORE_A_FIGURE and after[0].isdigit()):
+    if before[-1].isdigit() or _ORDINAL.fullmatch(before):
+        if get_language(language).dotted_ordinals:
+            return opens if _ORDINAL.fullmatch(before) else not runs_on
+        if before[-1].isdigit():
+            return True
+    if before.lstrip("0123456789") in rules.closing:
+        return not runs_on
+    if before in rules.titles or _is_listed(before, rules.abbreviations):
         return False
-    if before in _BEFORE_A_NAME:
-        return False
-    if language in DOTTED_ORDINALS and regex.fullmatch(r"(?:\d\d?\.)?\d{1,3}|[IVX]+", before):
-        return after in _GERMAN_OPENERS
-    if (
-        not before
-        or ATOM.match(before[-1])
-        or before.isdigit()
-        or (language == "en" and before in ("I", "no"))
-    ):
+    if opens:
         return True
-    return len(sentencex.segment(language, f"so {before}. {ATOM.sub('Name', after)} so")) > 1
+    if _is_listed(before, rules.ambiguous) or _INITIALS.fullmatch(before):
+        return False
+    # It knows many more abbreviations, though it takes some ordinary words for them too.
+    return len(sentencex.segment(get_language(language).code, f"so {before}. Name so")) > 1
+
+
+def _is_listed(word: str, abbreviations: Words) -> bool:
+    return word.lower() in abbreviations or word.lower().rpartition(".")[2] in abbreviations
 
 
 def is_abbreviation(word: str, language: str) -> bool:
-    return (
-        word.lower().rpartition(".")[2] in (known := _ABBREVIATED.get(language, ())) or word.lower() in known
-    )
+    """Whether a stop after the word belongs to it."""
+    rules = _rules(language)
+    return _is_listed(word, rules.abbreviations) or word.lower() in rules.ambiguous
 
 
-def clause_cut(text: str) -> tuple[int, int] | None:
+def clause_cut(text: str, language: str) -> tuple[int, int] | None:
     """What lies between two clauses, as near the middle as the best kind of break allows."""
-    return _middlemost(text, _CUTS, margin=max(len(text) // 6, 8))
+    return _middlemost(text, _clause_cuts(language), max(len(text) // 6, 8), in_brackets=False)
 
 
 def any_cut(text: str) -> tuple[int, int]:
     """A cut between words, or failing that between characters."""
-    return _middlemost(text, _ANY_CUTS, margin=max(len(text) // 4, 1)) or (len(text) // 2,) * 2
+    return _middlemost(text, _ANY_CUTS, max(len(text) // 4, 1), in_brackets=True) or (len(text) // 2,) * 2
 
 
-def _middlemost(text: str, kinds: tuple[regex.Pattern[str], ...], margin: int) -> tuple[int, int] | None:
+@lru_cache(256)
+def _clause_cuts(language: str) -> list[Pattern]:
+    """Places to cut, best first. Each matches what lies between the two pieces."""
+    rules = _rules(language)
+    conjunction = "|".join(sorted(rules.conjunctions)) or "(?!)"
+    return [
+        Pattern(rf"(?<=[{STOPS};:؛]['\"”’]?)\s+|(?<=[；：])|\s[-–—]+\s|—"),
+        Pattern(r"(?<=,['\"”’]?)\s+|(?<=[，、،])\s*"),
+        Pattern(rf"(?<!\s)\s++(?=(?:{conjunction})\s)|{rules.clause_ends.source}"),
+    ]
+
+
+def _middlemost(
+    text: str, kinds: Sequence[Pattern], margin: int, *, in_brackets: bool
+) -> tuple[int, int] | None:
     for kind in kinds:
         cuts = [
             (cut.start(), cut.end())
             for cut in kind.finditer(text)
             if margin <= cut.start() <= len(text) - margin
+            and (in_brackets or text.count("(", 0, cut.start()) <= text.count(")", 0, cut.start()))
         ]
-        if kinds is _CUTS:  # never inside brackets
-            cuts = [cut for cut in cuts if text.count("(", 0, cut[0]) <= text.count(")", 0, cut[0])]
         if cuts:
             return min(cuts, key=lambda cut: abs(2 * cut[0] - len(text)))
     return None

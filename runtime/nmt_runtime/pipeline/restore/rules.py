@@ -1,0 +1,31 @@
+"""One language's rules of spelling and case."""
+
+from functools import lru_cache
+
+import msgspec
+
+from nmt_runtime.languages import Pattern, Words, convert, read_data
+
+
+class Rules(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """`languages/data/spelling.toml` explains the fields."""
+
+    in_full: dict[str, str]
+    periods: dict[str, tuple[str, str]]
+    ago: Pattern
+    native_capitals: str
+    ordinal_marks: str
+    degrees: Pattern
+    special_capitals: dict[str, str]
+    endings: Words
+    always_capital: Words
+    never_names: Words
+    also_names: Words
+    grammar_words: Words
+    title_ending: str
+    label_letter: Pattern
+
+
+@lru_cache(256)
+def spelling_rules(language: str) -> Rules:
+    return convert(read_data(language, "spelling"), Rules)
