@@ -7,7 +7,7 @@ import msgspec
 
 from nmt_runtime.errors import InputError
 from nmt_runtime.files import atomic_file
-from nmt_runtime.languages.tags import parse_language
+from nmt_runtime.languages.tags import parse_target
 from nmt_runtime.models import store
 
 FORMAT_VERSION = 1
@@ -38,7 +38,7 @@ def load() -> Settings:
             raise InputError(
                 f"its format is {settings.format_version}, and this release reads {FORMAT_VERSION}"
             )
-        return msgspec.structs.replace(settings, target=settings.target and parse_language(settings.target))
+        return msgspec.structs.replace(settings, target=settings.target and parse_target(settings.target))
     except FileNotFoundError:
         return Settings()
     except (InputError, msgspec.DecodeError, UnicodeDecodeError) as error:

@@ -11,7 +11,7 @@ from nmt_runtime.engine.loading import shared_model
 from nmt_runtime.errors import InputError
 from nmt_runtime.formats.glossary import read_glossary
 from nmt_runtime.formats.plain.document import PlainDocument
-from nmt_runtime.languages.tags import parse_language, parse_target
+from nmt_runtime.languages.tags import parse_tag, parse_target
 from nmt_runtime.models.routes import Route, find_route
 from nmt_runtime.options import MAX_BEAM_SIZE, EngineOptions, SearchOptions
 from nmt_runtime.passage import Flag, Passage, TranslatedPassage, plain_text
@@ -75,7 +75,7 @@ class Translator:
         glossary: Glossary | str | os.PathLike[str] | None = None,
     ) -> Self:
         """Use the best installed model, or the named ones. Never downloads."""
-        source, target = parse_language(source), parse_target(target)
+        source, target = parse_tag(source), parse_target(target)
         models = [model] if isinstance(model, str | os.PathLike) else model or ()
         if isinstance(glossary, str | os.PathLike):
             glossary = read_glossary(Path(glossary), source, target)

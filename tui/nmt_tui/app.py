@@ -11,6 +11,7 @@ from textual.binding import BindingType
 
 from nmt_runtime import settings
 from nmt_runtime.errors import NmtError
+from nmt_runtime.languages import ENGLISH
 from nmt_tui.commands import key_label
 from nmt_tui.conversation import storage
 from nmt_tui.conversation.interpreter import explain
@@ -148,7 +149,7 @@ class ChatApp(App[None]):
 
     @work
     async def _start_with_questions(self, wanted: Coverage | None) -> None:
-        coverage = await (self._settle_models(wanted) if wanted else self._pick("en"))
+        coverage = await (self._settle_models(wanted) if wanted else self._pick(ENGLISH))
         if coverage:
             await self._begin(coverage)
             self._offered(coverage)
@@ -175,7 +176,7 @@ class ChatApp(App[None]):
                 return None
             if answer == "fetch":
                 await self.push_screen_wait(Install(self._library, pair))
-                coverage = self._library.survey()[pair]
+                coverage = self._library.for_reading(pair)
         return coverage if coverage.routes else None
 
     def _offered(self, coverage: Coverage) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from nmt_export.install import setbacks
 from nmt_export.install.setbacks import SourceError
+from nmt_runtime.languages.tags import parse_language
 from nmt_runtime.models import catalogue, routes, store
 from nmt_runtime.models.catalogue import Pair
 from nmt_runtime.models.routes import InstallEvent, NoRouteError, Report, Route
@@ -67,10 +68,10 @@ def _install_named(source: str, target: str, models: Sequence[str], report: Repo
     missing = [choice for choice in models if store.needs_download(choice)]
     served = routes.direct_directions(models, downloadable=True)
     # What a model outside the catalogue translates is known only once it is here.
-    if all(map(catalogue.find_entry, missing)) and not routes.hops(source, target, served):
+    if all(map(catalogue.find_entry, missing)) and not routes.hops(source, target, served, named=True):
         raise routes.no_route(source, target, models)
     for choice in missing:
-        _install(choice, Pair(source, target), report, insist=False)
+        _install(choice, Pair(parse_language(source), parse_language(target)), report, insist=False)
 
 
 def _install_best(

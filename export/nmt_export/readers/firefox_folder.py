@@ -80,7 +80,9 @@ def _stated_pairs(model: Path) -> list[Pair]:
         ([mozilla.source_language], mozilla.target_language),
         ([*locally.src_tags], locally.trg_tag),
     ]
-    if named := re.match(r"model\.([a-z]{2}|hbs)(?:_[a-z]{4})?([a-z]{2}|hbs)(?:_[a-z]{4})?\.", model.name):
+    if named := re.match(
+        r"model\.((?:[a-z]{2}|hbs)(?:_[a-z]{4})?)((?:[a-z]{2}|hbs)(?:_[a-z]{4})?)\.", model.name
+    ):
         statements.append(([named[1]], named[2]))
     for sources, target in statements:
         with suppress(InputError):

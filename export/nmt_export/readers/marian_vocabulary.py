@@ -11,7 +11,8 @@ from sentencepiece import SentencePieceProcessor
 from nmt_export.readers.config_files import UnstatedLanguagesError, read_json, read_sentencepiece
 from nmt_runtime.engine.vocabulary import Vocabulary
 from nmt_runtime.errors import InputError, ModelError
-from nmt_runtime.languages.tags import parse_language
+from nmt_runtime.languages import read_data
+from nmt_runtime.languages.tags import parse_language, parse_tag
 from nmt_runtime.models.catalogue import Pair
 from nmt_runtime.models.manifest import Direction, TokenId
 
@@ -36,7 +37,11 @@ class MarianTokenizer:
     def directions(self, pairs: Sequence[Pair], start_id: int) -> tuple[Direction, ...]:
         return tuple(
             Direction(
-                source=pair.source, target=pair.target, start_id=start_id, prefix_ids=self._prefix(pair)
+                source=pair.source,
+                target=pair.target,
+                start_id=start_id,
+                prefix_ids=self._prefix(pair),
+                varieties=self._varieties(pair.target),
             )
             for pair in pairs or self._stated_pairs()
         )
@@ -50,10 +55,22 @@ class MarianTokenizer:
     def _tokens_by_language(self) -> dict[str, str]:
         """Where a language has several tokens: the plain one, or else the commonest, whose id is lowest."""
         tokens: dict[str, str] = {}
-        for token in sorted(self.target_tokens, key=lambda each: ("_" in each, self.target_tokens[each])):
+        for token in sorted(
+            self.target_tokens,
+            key=lambda each: (
+                "_" in each or each[2:-2] in read_data("", "aliases"),
+                self.target_tokens[each],
+            ),
+        ):
             if language := _language(token[2:-2]):
                 tokens.setdefault(language, token)
         return tokens
+
+    def _varieties(self, target: str) -> dict[str, tuple[int, ...]]:
+        """Such as "pt-BR", for the token ">>pob<<" or ">>pt_BR<<"."""
+        own = (token for token in self.target_tokens if _language(token[2:-2]) == target)
+        tags = {parse_tag(token[2:-2]): (self.target_tokens[token],) for token in own}
+        return {tag: ids for tag, ids in tags.items() if tag != target}
 
     def _prefix(self, pair: Pair) -> tuple[int, ...]:
         token = self._tokens_by_language().get(pair.target) if pair.prefix is None else pair.prefix

@@ -11,7 +11,7 @@ from nmt_runtime import settings
 from nmt_runtime.cli.acquire import acquire_route, installer
 from nmt_runtime.console import can_ask
 from nmt_runtime.errors import InputError, ModelError
-from nmt_runtime.languages.tags import language_name, parse_target
+from nmt_runtime.languages.tags import language_name, parse_target, same_language
 from nmt_runtime.models import store
 from nmt_runtime.models.routes import NoRouteError
 
@@ -38,7 +38,7 @@ def chat(languages: tuple[str, ...], models: tuple[str, ...], saved: str | None,
     if len(languages) not in (0, 2) or (languages and saved):
         raise click.UsageError("give two languages, as in `chat en hi`, or --open, or neither")
     pair = (parse_target(languages[0]), parse_target(languages[1])) if languages else None
-    if pair and pair[0] == pair[1]:
+    if pair and same_language(*pair):
         raise InputError(f"both languages are {language_name(pair[0])}: a chat needs two different ones")
     if not (can_ask() and sys.stdout.isatty()) or os.environ.get("TERM") == "dumb":
         raise InputError("the chat needs a terminal: for pipes and files, use `nmt-runtime translate`")
@@ -65,9 +65,11 @@ def build_app(
         return ChatApp(library, library.for_reading(conversation.languages), conversation.turns, path)
     if pair:
         return ChatApp(library, library.coverage(pair))
-    if not (survey := library.survey()):
+    if not library.survey():
         raise ModelError("no model is installed: see `nmt-runtime models list --available`")
-    return ChatApp(library, library.coverage(wanted) if wanted in survey and survey[wanted].routes else None)
+    return ChatApp(
+        library, library.coverage(wanted) if wanted and library.for_reading(wanted).routes else None
+    )
 
 
 def _download_named(pair: tuple[str, str], models: tuple[str, ...]) -> None:

@@ -14,10 +14,16 @@ from nmt_runtime import settings
 from nmt_runtime.cli.options import TARGET, ModelChoice
 from nmt_runtime.console import can_ask, say
 from nmt_runtime.errors import InputError, ModelError
-from nmt_runtime.languages import detection
+from nmt_runtime.languages import ENGLISH, detection
 from nmt_runtime.languages.detection import Guess
-from nmt_runtime.languages.tags import language_name, parse_language
-from nmt_runtime.models.routes import NoRouteError, Route, available_directions, describe_languages
+from nmt_runtime.languages.tags import language_name, parse_language, same_language
+from nmt_runtime.models.routes import (
+    NoRouteError,
+    Route,
+    available_directions,
+    describe_languages,
+    install_name,
+)
 
 
 def guess_sources(samples: Sequence[str], target: str | None, models: Sequence[str]) -> list[Guess | None]:
@@ -25,16 +31,14 @@ def guess_sources(samples: Sequence[str], target: str | None, models: Sequence[s
     if not any(samples):
         return [None] * len(samples)
     directions = available_directions(models, downloadable=bool(models))
-    ready = {source for source, served in directions if target in (None, served)}
+    ready = {source for source, served in directions if target is None or same_language(target, served)}
     guesses = [detection.detect(sample, prefer=ready) if sample else None for sample in samples]
     votes = Counter(guess for guess in guesses if guess and guess.sure)
     common = votes.most_common(1)[0][0] if votes else detection.detect("\n".join(samples), prefer=ready)
-    chosen = [
+    return [
         guess if guess is None or guess.sure or not _is_plausible(common, sample) else common
         for guess, sample in zip(guesses, samples, strict=True)
     ]
-    detection.unload()
-    return chosen
 
 
 def _is_plausible(guess: Guess, sample: str) -> bool:
@@ -43,10 +47,21 @@ def _is_plausible(guess: Guess, sample: str) -> bool:
 
 def choose_target(source: str, models: Sequence[str]) -> str:
     """The saved target, the locale's language, English, a named model's only target, or an answer."""
-    served = {target for start, target in available_directions(models, downloadable=True) if start == source}
+    served = {
+        target
+        for start, target in available_directions(models, downloadable=True)
+        if same_language(start, source)
+    }
     saved = settings.load()
-    wanted = next((code for code in (saved.target, locale_language(), "en") if code and code != source), None)
-    if wanted and (wanted in served or (wanted == saved.target and not models)):
+    wanted = next(
+        (
+            code
+            for code in (saved.target, locale_language(), ENGLISH)
+            if code and not same_language(code, source)
+        ),
+        None,
+    )
+    if wanted and (parse_language(wanted) in served or (wanted == saved.target and not models)):
         return wanted
     if models and len(served) == 1:
         return served.pop()
@@ -55,7 +70,7 @@ def choose_target(source: str, models: Sequence[str]) -> str:
             f"the text is {language_name(source)}: name the language to translate it into with --to"
         )
     target: str = click.prompt(f"Translate from {language_name(source)} into", type=TARGET, err=True)
-    if target in served and saved.target is None:
+    if parse_language(target) in served and saved.target is None:
         settings.save(replace(saved, target=target))
         say(f"{language_name(target)} is now your default, saved in {settings.path()}; --to overrides it.")
     return target
@@ -103,5 +118,8 @@ def _confirm_phrasebook(route: Route, doubt: str) -> None:
         return
     names = ["starter" if leg.starter else leg.name for leg in route.legs]
     anyway = " ".join(f"--model {name}" for name in dict.fromkeys(names))
-    better = doubt or f"`nmt-runtime models install {route.source}-{route.target}` fetches a better one"
+    better = (
+        doubt
+        or f"`nmt-runtime models install {install_name(route.source, route.target)}` fetches a better one"
+    )
     raise ModelError(f"{warning}: {anyway} uses it anyway; {better}")

@@ -11,7 +11,7 @@ import click
 from nmt_runtime.console import say
 from nmt_runtime.errors import InputError
 from nmt_runtime.formats.encoding import check_encoding
-from nmt_runtime.languages.tags import parse_language, parse_target
+from nmt_runtime.languages.tags import parse_tag, parse_target
 from nmt_runtime.options import MAX_BEAM_SIZE, MAX_THREADS, Device, EngineOptions, Precision, SearchOptions
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ class Parsed(click.ParamType[str]):
             self.fail(str(error), param, ctx)
 
 
-LANGUAGE = Parsed("language", parse_language)
+LANGUAGE = Parsed("language", parse_tag)
 TARGET = Parsed("language", parse_target)
 ENCODING = Parsed("encoding", check_encoding)
 

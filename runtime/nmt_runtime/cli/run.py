@@ -17,7 +17,7 @@ from nmt_runtime.jobs.plan import Plan, Task
 from nmt_runtime.jobs.report import FileEntry, Report
 from nmt_runtime.jobs.sources import Reading, Source
 from nmt_runtime.languages.detection import Guess
-from nmt_runtime.languages.tags import language_name
+from nmt_runtime.languages.tags import language_name, same_language
 from nmt_runtime.passage import Flag
 
 Groups = dict[Guess | None, list[Task]]  # by source language; None holds the files without prose
@@ -159,6 +159,6 @@ def _named(task: Task) -> Iterator[None]:
 
 
 def _check_languages(options: ReadOptions) -> None:
-    if options.source and options.source == options.target:
+    if options.source and options.target and same_language(options.source, options.target):
         name = language_name(options.source)
         raise InputError(f"the source and the target are both {name}: name others with --from or --to")

@@ -5,7 +5,7 @@ import re
 
 from nmt_runtime.errors import InputError
 from nmt_runtime.formats.document import ReadOptions
-from nmt_runtime.languages.tags import CODE_PAGES
+from nmt_runtime.languages import get_language, known_tags
 
 # Text may hold tabs, page breaks, bells, backspaces, colour codes and separators, but hardly ever these.
 _BINARY = re.compile("[\x00-\x06\x0e-\x19]")
@@ -78,8 +78,9 @@ def _choose_encoding(data: bytes, source: str | None) -> str:
         return "utf_8"
     else:
         # Until the language is known any code page will do: the file is read again afterwards.
-        pages = {page for code, page in CODE_PAGES.items() if source in (None, code)}
-        candidates = sorted(pages)
+        candidates = sorted(
+            {get_language(tag).code_page for tag in ([source] if source else known_tags())} - {""}
+        )
         problem = "this is not text in UTF-8, UTF-16 or the language's Windows code page: give --encoding"
     from charset_normalizer import from_bytes
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,7 +11,10 @@ import regex
 from nmt_runtime.errors import InputError
 from nmt_runtime.formats.document import ReadOptions
 from nmt_runtime.formats.encoding import decode
-from nmt_runtime.languages.tags import COMMON_LANGUAGES, language_name, parse_language
+from nmt_runtime.formats.locales import names_language
+from nmt_runtime.languages import ENGLISH, get_language
+from nmt_runtime.languages.detection import common_languages
+from nmt_runtime.languages.tags import language_name, parse_tag, same_language
 from nmt_runtime.pipeline.protect.glossary import Glossary, tidy_term
 
 MAX_BYTES = 20_000_000
@@ -30,7 +34,9 @@ def read_glossary(path: Path | str, source: str, target: str) -> Glossary:
         if len(data) > MAX_BYTES:
             raise InputError(f"it is over the limit of {MAX_BYTES // 10**6} MB")
         # English is in every code page, so the other language's is the one that the file would be saved in.
-        text = decode(data, ReadOptions(source=target if source == "en" else source, target=None))
+        text = decode(
+            data, ReadOptions(source=target if same_language(source, ENGLISH) else source, target=None)
+        )
         return Glossary(_terms(_rows(text), source, target))
     except OSError as error:
         raise InputError(f"cannot read the glossary {path}: {error.strerror}") from error
@@ -64,8 +70,8 @@ def _rows(text: str) -> list[Row]:
 
 def _heading_language(cell: str) -> str | None:
     with suppress(InputError):
-        code = parse_language(regex.sub(r"\s*\(.*\)$", "", cell))
-        return code if code in COMMON_LANGUAGES or len(cell) == 2 else None
+        tag = parse_tag(regex.sub(r"\s*\(.*\)$", "", cell))
+        return tag if get_language(tag).code in common_languages() or len(cell) == 2 else None
     return None
 
 
@@ -79,13 +85,21 @@ def _columns(cells: list[str], source: str, target: str) -> tuple[int, int] | No
         else _heading_language(cell)
         for cell in cells
     ]
-    if source in roles and target in roles:
-        return roles.index(source), roles.index(target)
-    named = set(filter(None, map(_heading_language, cells)))
-    if len(named) > 1 and named & {source, target}:
-        missing = target if source in named else source
-        raise InputError(f"its header has no column for {language_name(missing)}")
+    first, second = _column_of(source, roles), _column_of(target, roles)
+    if first is not None and second is not None and first != second:
+        return first, second
+    named = list(set(filter(None, map(_heading_language, cells))))
+    missing = [tag for tag in (source, target) if _column_of(tag, named) is None]
+    if len(named) > 1 and len(missing) == 1:
+        raise InputError(f"its header has no column for {language_name(missing[0])}")
     return None
+
+
+def _column_of(tag: str, roles: Sequence[str | None]) -> int | None:
+    """The column of this very variety, or else the nearest of its language."""
+    columns = [(index, role) for index, role in enumerate(roles) if role and names_language(role, tag)]
+    ranked = ((role != tag, not same_language(role, tag), "-" in role, index) for index, role in columns)
+    return min(ranked)[-1] if columns else None
 
 
 def _terms(rows: list[Row], source: str, target: str) -> dict[str, str | None]:

@@ -1,24 +1,35 @@
-"""What formats need to know of a language: whether a tag names it, and how it is written."""
+"""What the language tag in a file says, and whether it must change."""
 
-import re
 from functools import cache, lru_cache
+
+from nmt_runtime.errors import InputError
+from nmt_runtime.languages import get_language
+from nmt_runtime.languages.tags import parse_tag, same_language
 
 _RIGHT_TO_LEFT = frozenset(("Arab", "Hebr", "Thaa", "Syrc", "Nkoo", "Adlm"))
 
 
 def names_language(tag: str, language: str | None) -> bool:
     """Whether a tag such as "en-GB", "eng" or "pt_BR" is a variety of the language."""
-    return language is not None and _primary(tag) == _primary(language)
+    return language is not None and _standard(tag).split("-")[0] == _standard(language).split("-")[0]
+
+
+def names_target(tag: str, target: str | None) -> bool:
+    """Whether the tag says all that the target does: "pt_BR" will do for "pt", but not "pt" for "pt-BR"."""
+    if target is None:
+        return False
+    ours, wanted = _standard(tag), _standard(target)
+    return ours == wanted or (wanted == get_language(wanted).for_models and same_language(ours, wanted))
 
 
 @lru_cache(256)
-def _primary(tag: str) -> str:
-    subtag = re.split(r"[-_@.]", tag.strip().lower())[0]
-    if len(subtag) == 3 and subtag.isascii() and subtag.isalpha():
-        import langcodes
-
-        return langcodes.standardize_tag(subtag, macro=True)
-    return "no" if subtag == "nb" else subtag
+def _standard(tag: str) -> str:
+    try:
+        standard = parse_tag(tag)
+    except InputError:
+        return "und"
+    code, dash, rest = standard.partition("-")
+    return (get_language(code).inherits or code) + dash + rest
 
 
 @cache
@@ -30,5 +41,6 @@ def script_and_region(language: str) -> tuple[str, str]:
     return full.script or "", full.territory or ""
 
 
-def is_right_to_left(language: str) -> bool:
-    return script_and_region(language)[0] in _RIGHT_TO_LEFT
+def is_right_to_left(tag: str) -> bool:
+    language = get_language(tag)
+    return language.right_to_left if language.scripts else script_and_region(tag)[0] in _RIGHT_TO_LEFT

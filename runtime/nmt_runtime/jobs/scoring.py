@@ -5,14 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from nmt_runtime.errors import InputError
-
-# sacreBLEU's usual tokenizer knows only ASCII punctuation, so a danda would stick to its word. Korean words
-# carry their particles, and Japanese and Thai have no spaces; characters need no dictionary to be installed.
-_BLEU_TOKENIZERS = {
-    "zh": "zh",
-    **dict.fromkeys(("ja", "km", "ko", "lo", "my", "th"), "char"),
-    **dict.fromkeys(("ar", "bn", "fa", "hi", "mr", "ne", "pa", "ur"), "intl"),
-}
+from nmt_runtime.languages import get_language
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +28,7 @@ def score(hypotheses: Sequence[str], references: Sequence[str], target_language:
     found, wanted = (
         [unicodedata.normalize("NFC", text) for text in side] for side in (hypotheses, references)
     )
-    bleu = BLEU(tokenize=_BLEU_TOKENIZERS.get(target_language, "13a"), force=True)
+    bleu = BLEU(tokenize=get_language(target_language).bleu_tokenizer, force=True)
     chrf = CHRF()
     return Scores(
         bleu=bleu.corpus_score(found, [wanted]).score,

@@ -1,20 +1,24 @@
-"""Which language a text is in."""
+"""Which language a text is in, by py3langid's naive Bayes model over n-grams of bytes."""
 
+import json
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
+from pathlib import Path
 from typing import Any
 
-from nmt_runtime.languages.tags import COMMON_LANGUAGES
+from nmt_runtime.languages.language import get_language, read_data
+from nmt_runtime.languages.tags import written_forms
 
+FOLDER = Path(__file__).with_name("identifier")
 SAMPLE_CHARACTERS = 4000
 _SURE_SHARE = 0.8  # of the candidates' probability
 _PLAUSIBLE_SHARE = 0.4  # of all languages' probability
 _PREFERENCE = 20
 _RARE_WEIGHT = 0.1  # the identifier thinks Ligurian as likely as Italian, which misleads it on short texts
-_VARIETIES = {"pcm": "en", "yue": "zh", "wuu": "zh", "ary": "ar", "arz": "ar", "nn": "no", "tl": "fil"}
 _NO_LANGUAGE = "zxx"
 _NOT_WORDS = re.compile(r"://|\w[@/\\_=]\w|[{}<>]")
 
@@ -26,32 +30,71 @@ class Guess:
 
 
 def detect(text: str, among: Iterable[str] | None = None, *, prefer: Collection[str] = ()) -> Guess:
-    """The likeliest language of the start of `text`. The first call takes about a second.
+    """The likeliest language of the start of `text`.
 
     With `among`, the guess is one of those, and is unsure when the text looks like none of them.
     A language in `prefer` wins a close call, which makes the guess no surer.
     """
-    words = [word for word in text[:SAMPLE_CHARACTERS].split() if not _NOT_WORDS.search(word)]
+    text = " ".join(word for word in text[:SAMPLE_CHARACTERS].split() if not _NOT_WORDS.search(word))
+    common = common_languages() | {_NO_LANGUAGE}
     weights: defaultdict[str, float] = defaultdict(float)
-    for label, probability in _identifier().rank(" ".join(words)):
-        weight = 1 if label in COMMON_LANGUAGES or label == _NO_LANGUAGE else _RARE_WEIGHT
-        weights[_VARIETIES.get(label, label)] += probability * weight
-    candidates = list(among or ()) or [language for language in weights if language != _NO_LANGUAGE]
-    best = max(candidates, key=weights.__getitem__)
-    rivals = sum(weights[language] for language in set(candidates))
-    if weights[best] >= max(_SURE_SHARE * rivals, _PLAUSIBLE_SHARE * sum(weights.values())):
-        return Guess(best, sure=True)
-    favoured = max(candidates, key=lambda code: weights[code] * (_PREFERENCE if code in prefer else 1))
-    return Guess(favoured, sure=False)
-
-
-def unload() -> None:
-    """Give back the identifier's memory, about 100 MB, until `detect` is next called."""
-    _identifier.cache_clear()
+    for label, probability in probabilities(text):
+        weights[_label(label)] += probability * (1 if label in common else _RARE_WEIGHT)
+    allowed, preferred = list(among or ()), set(map(_label, prefer))
+    labels = list(dict.fromkeys(map(_label, allowed))) or [each for each in weights if each != _NO_LANGUAGE]
+    best = max(labels, key=weights.__getitem__)
+    rivals = sum(weights[label] for label in labels)
+    sure = weights[best] >= max(_SURE_SHARE * rivals, _PLAUSIBLE_SHARE * sum(weights.values()))
+    if not sure:
+        best = max(labels, key=lambda label: weights[label] * (_PREFERENCE if label in preferred else 1))
+    varieties = [tag for tag in allowed if _label(tag) == best] or written_forms(best)
+    return Guess(max(varieties, key=lambda tag: (_fit(text, tag), tag in prefer)), sure)
 
 
 @cache
-def _identifier() -> Any:
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+def common_languages() -> frozenset[str]:
+    return frozenset(read_data("", "detection")["common"].split())
 
-    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+
+@lru_cache(512)
+def _label(tag: str) -> str:
+    code = tag.partition("-")[0]
+    return str(read_data("", "detection")["same_as"].get(code, code))
+
+
+def _fit(text: str, tag: str) -> int:
+    """How many of the text's characters this form of a language is written with."""
+    repertoire = get_language(tag).repertoire or "utf-8"
+    return len(text.encode(repertoire, "ignore").decode(repertoire))
+
+
+def probabilities(text: str) -> list[tuple[str, float]]:
+    """For each of the model's labels. A language with two scripts has its label twice."""
+    import numpy as np
+
+    header, ngrams, starts, columns, steps = _model()
+    data = unicodedata.normalize("NFC", text.lower() if text.isupper() else text).encode(errors="ignore")
+    key = letters = np.frombuffer(data, np.uint8).astype(np.uint64)
+    longest = np.full(len(data), -1)  # the n-gram that ends at each byte
+    for back in range(1, header["longest"]):
+        key = key[:-1] << np.uint64(8) | letters[back:]
+        rows = ngrams.searchsorted(key) % len(ngrams)
+        longest[back:] = np.where(ngrams[rows] == key, rows, longest[back:])
+    counts = np.bincount(longest[longest >= 0])
+    rows = counts.nonzero()[0]
+    worth, sizes = np.log1p(counts[rows]), starts[rows + 1] - starts[rows]
+    cells = np.repeat(starts[rows] - sizes.cumsum() + sizes, sizes) + np.arange(sizes.sum())  # of those rows
+    above = np.bincount(columns[cells], np.repeat(worth, sizes) * steps[cells], len(header["labels"]))
+    scores = header["step"] * above + worth.sum() * np.array(header["floors"]) + header["priors"]
+    odds = np.exp((scores - scores.max()) / len(data) ** 0.5) if len(rows) else np.ones(len(scores))
+    return list(zip(header["labels"], (odds / odds.sum()).tolist(), strict=True))
+
+
+@cache
+def _model() -> tuple[Any, ...]:
+    """A sparse matrix [n-gram, label] of weights, in steps above each label's floor."""
+    import numpy as np
+
+    names = ("ngrams", "starts", "columns", "steps")
+    tables = (np.asarray(np.load(FOLDER / f"{name}.npy", mmap_mode="r")) for name in names)
+    return json.loads((FOLDER / "header.json").read_bytes()), *tables

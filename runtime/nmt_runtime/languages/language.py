@@ -28,6 +28,9 @@ class Pattern:
     def __init__(self, source: str) -> None:
         self.source = source or "(?!)"
 
+    def __bool__(self) -> bool:
+        return self.source != "(?!)"
+
     def __getattr__(self, name: str) -> Any:
         self.__dict__[name] = member = getattr(regex.compile(self.source), name)
         return member
@@ -39,6 +42,7 @@ class Language(msgspec.Struct, frozen=True, eq=False, dict=True, forbid_unknown_
     tag: str
     name: str
     native_name: str
+    varieties: str
     scripts: Words
     right_to_left: bool
     spaced: bool
@@ -52,12 +56,19 @@ class Language(msgspec.Struct, frozen=True, eq=False, dict=True, forbid_unknown_
     plural_rule: str
     bleu_tokenizer: str
     probes: tuple[str, ...]
+    repertoire: str
     inherits: str = ""
+    own_models: str = ""
 
     @property
     def code(self) -> str:
         """The tag without its script or region."""
         return self.tag.partition("-")[0]
+
+    @property
+    def for_models(self) -> str:
+        """The code under which models list it: a script may have models of its own, but a region has none."""
+        return self.own_models or self.code
 
     @cached_property
     def letter(self) -> regex.Pattern[str]:
@@ -109,8 +120,10 @@ def _folders(tag: str) -> list[str]:
     subtags = tag.split("-")
     prefixes = ("-".join(subtags[: count + 1]) for count in range(len(subtags)))
     own = [prefix for prefix in prefixes if prefix in known_tags()]
-    parent = own and _read(own[0], "language").get("inherits")
-    return [*(_folders(parent) if parent else [""]), *own]
+    heirs = [index for index, folder in enumerate(own) if "inherits" in _read(folder, "language")]
+    if not heirs:
+        return ["", *own]
+    return [*_folders(_read(own[heirs[-1]], "language")["inherits"]), *own[heirs[-1] :]]
 
 
 @cache

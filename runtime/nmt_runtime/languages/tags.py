@@ -3,102 +3,79 @@
 import re
 import unicodedata
 from functools import cache
-from typing import NamedTuple
 
 from nmt_runtime.errors import InputError
-
-
-class _Language(NamedTuple):
-    name: str
-    native_name: str
-    code_page: str | None  # what Windows saves as "ANSI"; some languages have none
-
-
-# The common languages are answered from here, since reading the full registry slows every start.
-_COMMON = {
-    "ar": _Language("Arabic", "العربية", "cp1256"),
-    "bg": _Language("Bulgarian", "български", "cp1251"),
-    "cs": _Language("Czech", "čeština", "cp1250"),
-    "da": _Language("Danish", "dansk", "cp1252"),
-    "de": _Language("German", "Deutsch", "cp1252"),
-    "el": _Language("Greek", "Ελληνικά", "cp1253"),
-    "en": _Language("English", "English", "cp1252"),
-    "es": _Language("Spanish", "español", "cp1252"),
-    "et": _Language("Estonian", "eesti", "cp1257"),
-    "fa": _Language("Persian", "فارسی", "cp1256"),
-    "fi": _Language("Finnish", "suomi", "cp1252"),
-    "fr": _Language("French", "français", "cp1252"),
-    "he": _Language("Hebrew", "עברית", "cp1255"),
-    "hi": _Language("Hindi", "हिन्दी", None),
-    "hr": _Language("Croatian", "hrvatski", "cp1250"),
-    "hu": _Language("Hungarian", "magyar", "cp1250"),
-    "id": _Language("Indonesian", "Bahasa Indonesia", "cp1252"),
-    "it": _Language("Italian", "italiano", "cp1252"),
-    "ja": _Language("Japanese", "日本語", "cp932"),
-    "ko": _Language("Korean", "한국어", "cp949"),
-    "lt": _Language("Lithuanian", "lietuvių", "cp1257"),
-    "lv": _Language("Latvian", "latviešu", "cp1257"),
-    "nl": _Language("Dutch", "Nederlands", "cp1252"),
-    "no": _Language("Norwegian", "norsk", "cp1252"),
-    "pl": _Language("Polish", "polski", "cp1250"),
-    "pt": _Language("Portuguese", "português", "cp1252"),
-    "ro": _Language("Romanian", "română", "cp1250"),
-    "ru": _Language("Russian", "русский", "cp1251"),
-    "sk": _Language("Slovak", "slovenčina", "cp1250"),
-    "sl": _Language("Slovenian", "slovenščina", "cp1250"),
-    "sv": _Language("Swedish", "svenska", "cp1252"),
-    "th": _Language("Thai", "ไทย", "cp874"),
-    "tr": _Language("Turkish", "Türkçe", "cp1254"),
-    "uk": _Language("Ukrainian", "українська", "cp1251"),
-    "vi": _Language("Vietnamese", "Tiếng Việt", "cp1258"),
-    "zh": _Language("Chinese", "中文", "gbk"),
-}
-COMMON_LANGUAGES = frozenset(_COMMON)
-CODE_PAGES = {code: language.code_page for code, language in _COMMON.items() if language.code_page}
+from nmt_runtime.languages.language import get_language, known_tags, read_data
 
 # A tag such as "de-DE", or a locale such as "de_DE.UTF-8@euro".
-_TAG = re.compile(r"([a-z]{2,3})(?:[-_][a-z0-9]{1,8})*(?:[.@][\w.@-]+)?")
+_TAG = re.compile(
+    r"([a-z]{2,3})(?:[-_]([a-z]{4}))?(?:[-_]([a-z]{2}|\d{3}))?(?:[-_][a-z0-9]{1,8})*(?:[.@][\w.@-]+)?"
+)
 _NO_LANGUAGE = {"und", "mul", "mis", "zxx"}
 
 
-def parse_language(text: str) -> str:
-    """The short code for "de", "DE", "deu", "de-DE", "German" or "Deutsch"."""
+def parse_tag(text: str) -> str:
+    """The tag for "de", "DE", "deu", "German" or "Deutsch", with the script and region of "pt_br"."""
     typed = _fold(text)
-    for code, language in _COMMON.items():
-        if typed in (code, _fold(language.name), _fold(language.native_name)):
-            return code
-    tag = _TAG.fullmatch(typed)
-    found = (_code_for_subtag(tag[1]) if tag else None) or _code_for_name(typed)
-    if found is None or found in _NO_LANGUAGE:
+    if alias := read_data("", "aliases").get(typed):
+        return str(alias)
+    if (parts := _TAG.fullmatch(typed)) and (code := _code_for_subtag(parts[1])):
+        found: str | None = "-".join(filter(None, [code, (parts[2] or "").title(), (parts[3] or "").upper()]))
+    else:
+        found = code = _tag_for_name(typed)
+    if found is None or code in _NO_LANGUAGE:
         raise InputError(f"unknown language {text!r}: give a code such as de, or a name such as German")
     return found
 
 
+def parse_language(text: str) -> str:
+    """The code under which models list it: "pt" for "pt-BR", but "zh-Hant" for "zh-TW"."""
+    return get_language(parse_tag(text)).for_models
+
+
 def parse_target(text: str) -> str:
-    """As `parse_language`, but a model writes only its language's usual script, so no other may be asked."""
-    code, tag = parse_language(text), re.split("[.@]", text.strip())[0]
-    if re.search("[-_]", tag):
+    """As `parse_tag`, but a script that no model writes is refused."""
+    tag = parse_tag(text)
+    if "-" in tag and tag not in known_tags():
         import langcodes
 
-        usual = langcodes.Language.get(code).maximize().script
-        if langcodes.tag_is_valid(tag) and (asked := langcodes.Language.get(tag).maximize().script) != usual:
+        if not langcodes.tag_is_valid(tag):
+            raise InputError(f"unknown script or region in {text!r}: give a tag such as pt-BR or zh-Hant")
+        code = get_language(tag).for_models
+        asked, usual = (langcodes.Language.get(each).maximize().script for each in (tag, code))
+        if asked != usual:
             raise InputError(
-                f"{text} asks for the script {asked}, and models for {code} write {usual}: give {code}, and "
-                "name a model if one writes that script, as firefox-en-zh_hant does"
+                f"{text} asks for the script {asked}, and models for {code} write {usual}: give {code}"
             )
-    return code
+    return tag
 
 
-def language_name(code: str) -> str:
+def same_language(first: str, second: str) -> bool:
+    """Whether no model could stand between the two, as none does between "pt" and "pt-BR"."""
+    return get_language(first).for_models == get_language(second).for_models
+
+
+def written_forms(tag: str) -> list[str]:
+    """The codes under which models list the language in any script, the tag's own first."""
+    language = get_language(tag)
+    varieties = (get_language(each) for each in sorted(known_tags()) if each.startswith(f"{language.code}-"))
+    return list(dict.fromkeys([language.for_models, language.code, *(each.for_models for each in varieties)]))
+
+
+def language_name(tag: str) -> str:
     """The English name, or the code itself where there is none."""
-    if code in _COMMON:
-        return _COMMON[code].name
-    return _registered_names().get(code, [code])[0]
+    language = get_language(tag)
+    return _qualified(language.name or _registered_names().get(language.code, [language.code])[0], tag)
 
 
-def native_name(code: str) -> str:
-    """What its own speakers call a common language, and the English name of any other."""
-    return _COMMON[code].native_name if code in _COMMON else language_name(code)
+def native_name(tag: str) -> str:
+    """What its own speakers call a language, or else its English name."""
+    name = get_language(tag).native_name
+    return _qualified(name, tag) if name else language_name(tag)
+
+
+def _qualified(name: str, tag: str) -> str:
+    return name if "-" not in tag or tag in known_tags() else f"{name} ({tag})"
 
 
 def _fold(text: str) -> str:
@@ -107,7 +84,7 @@ def _fold(text: str) -> str:
 
 
 def _code_for_subtag(subtag: str) -> str | None:
-    if subtag in _COMMON:
+    if subtag in known_tags():
         return subtag
     import langcodes
 
@@ -116,7 +93,10 @@ def _code_for_subtag(subtag: str) -> str | None:
     return langcodes.Language.get(subtag).prefer_macrolanguage().language
 
 
-def _code_for_name(typed: str) -> str | None:
+def _tag_for_name(typed: str) -> str | None:
+    for language in sorted(map(get_language, known_tags()), key=lambda each: bool(each.inherits)):
+        if typed in (_fold(language.name), _fold(language.native_name)):
+            return language.tag
     codes = (code for code, names in _registered_names().items() if typed in map(_fold, names))
     code = next(codes, None)
     return code and _code_for_subtag(code)

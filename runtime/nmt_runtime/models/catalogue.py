@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from nmt_runtime.languages import get_language
 from nmt_runtime.models.manifest import Provenance
 
 UNVERIFIED = "unverified"
@@ -99,4 +100,5 @@ def rank(provenance: Provenance) -> int:
 
 def defaults_for(source: str, target: str) -> list[Entry]:
     """The entries to try for a direction when no model is named, best first."""
-    return [entry for entry in entries() if entry.automatic and (source, target) in entry.directions]
+    direction = (get_language(source).for_models, get_language(target).for_models)
+    return [entry for entry in entries() if entry.automatic and direction in entry.directions]

@@ -26,6 +26,7 @@ class Direction(Struct, frozen=True, kw_only=True, omit_defaults=True):
     target: str
     start_id: TokenId  # the decoder's first input
     prefix_ids: tuple[TokenId, ...] = ()  # put before the source: a task prompt or a target token
+    varieties: dict[str, tuple[TokenId, ...]] = {}  # the prefix_ids for a target such as "pt-BR"
     # [start, stop) runs of the ids that the softmax covers; empty means the whole vocabulary.
     output_ranges: tuple[tuple[TokenId, TokenId], ...] = ()
     stand_ins: tuple[str, ...] = ()  # kinds of stand-in that come through this model, best first

@@ -1,16 +1,20 @@
 """Which models translate a direction: one, or two with English between them. Nothing here downloads."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from nmt_runtime.errors import ModelError
-from nmt_runtime.languages.tags import language_name
+from nmt_runtime.languages import ENGLISH, get_language
+from nmt_runtime.languages.tags import language_name, same_language, written_forms
 from nmt_runtime.models import catalogue, store
 from nmt_runtime.models.manifest import Direction
 from nmt_runtime.models.store import StoredModel
 
-PIVOT = "en"
+PIVOT = ENGLISH
 Languages = tuple[str, str]  # source and target
 
 
@@ -27,7 +31,30 @@ class Leg:
 
     def describe(self) -> str:
         notes = ["bundled starter"] * self.starter + ["phrasebook grade"] * self.direction.phrasebook
+        if varieties := self.mixed_varieties():
+            notes.append(f"may mix {varieties}")
         return f"{self.name} ({', '.join(notes)})" if notes else self.name
+
+    def mixed_varieties(self) -> str:
+        """Those among which nothing makes the model choose, if they differ much or one was asked for."""
+        language = get_language(self.direction.target)
+        if language.tag in self.direction.varieties:
+            return ""
+        has_region = language.tag[-2:].isupper() or language.tag[-1].isdigit()
+        return language.varieties or has_region * f"varieties of {language_name(language.for_models)}"
+
+    def between(self, source: str, target: str) -> "Leg":
+        """With the user's tags in its direction, and the model's token for the target's variety."""
+        direction = self.direction
+        source = source if same_language(source, direction.source) else direction.source
+        target = target if same_language(target, direction.target) else direction.target
+        prefix_ids = direction.varieties.get(target, direction.prefix_ids)
+        return Leg(
+            self.name,
+            self.folder,
+            replace(direction, source=source, target=target, prefix_ids=prefix_ids),
+            self.starter,
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,21 +106,38 @@ def describe_languages(source: str, target: str) -> str:
     return f"{language_name(source)} to {language_name(target)}"
 
 
-def hops(source: str, target: str, served: Collection[Languages]) -> list[Languages]:
-    """The direction itself if it is served, or else both halves of its pivot, or else nothing."""
-    for way in ([(source, target)], [(source, PIVOT), (PIVOT, target)]):
-        if source != target and all(hop in served for hop in way):
-            return way
+def install_name(source: str, target: str) -> str:
+    """The direction as `models install` takes it."""
+    return f"{get_language(source).for_models}-{get_language(target).for_models}"
+
+
+def hops(source: str, target: str, served: Collection[Languages], *, named: bool = False) -> list[Languages]:
+    """The direction itself if it is served, or else both halves of its pivot, or else nothing.
+
+    A model that the user has `named` may read any script of its language, and write any unless one is asked.
+    """
+    if same_language(source, target):
+        return []
+    sources = written_forms(source) if named else [get_language(source).for_models]
+    targets = written_forms(target) if named and "-" not in target else [get_language(target).for_models]
+    for first, last in product(sources, targets):
+        for way in ([(first, last)], [(first, PIVOT), (PIVOT, last)]):
+            if all(hop in served for hop in way):
+                return way
     return []
+
+
+def route_along(way: Sequence[Languages], legs: Mapping[Languages, Leg], source: str, target: str) -> Route:
+    return Route(tuple(legs[hop].between(source, target) for hop in way))
 
 
 def find_route(source: str, target: str, models: Sequence[str] = ()) -> Route:
     """The best route on this machine or, when `models` has `--model` values, among those alone."""
     if not models:
-        _raise_if_damaged(source, target)
+        _raise_if_damaged(get_language(source).for_models, get_language(target).for_models)
     legs = best_legs(models)
-    if way := hops(source, target, legs):
-        return Route(tuple(legs[hop] for hop in way))
+    if way := hops(source, target, legs, named=bool(models)):
+        return route_along(way, legs, source, target)
     raise no_route(source, target, models)
 
 
@@ -128,14 +172,16 @@ def available_directions(models: Sequence[str] = (), *, downloadable: bool = Fal
 
 
 def no_route(source: str, target: str, models: Sequence[str] = ()) -> NoRouteError:
-    if source == target:
-        return NoRouteError(f"the source and the target are both {language_name(source)}")
+    if same_language(source, target):
+        return NoRouteError(
+            f"the source and the target are both {language_name(get_language(source).for_models)}"
+        )
     wanted, obtainable = describe_languages(source, target), direct_directions(models, downloadable=True)
     if models:
         served = ", ".join("-".join(languages) for languages in sorted(obtainable)) or "nothing"
         return NoRouteError(f"{' or '.join(models)} does not translate {wanted}, only {served}")
     if hops(source, target, obtainable):
-        command = f"nmt-runtime models install {source}-{target}"
+        command = f"nmt-runtime models install {install_name(source, target)}"
         return NoRouteError(f"no model for {wanted} is installed: run `{command}`")
     return NoRouteError(f"no model translates {wanted}: see `nmt-runtime models list --available`")
 

@@ -1,13 +1,12 @@
 """The languages on offer, and the route for each direction. Nothing here downloads or loads a model."""
 
-import threading
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from nmt_runtime.languages import detection
+from nmt_runtime.languages import detection, get_language
 from nmt_runtime.models import routes
 from nmt_runtime.models.manifest import MANIFEST_NAME
 from nmt_runtime.models.routes import PIVOT, Route
@@ -37,7 +36,6 @@ class Directory:
         self._models = models
         self._targets = lru_cache(maxsize=1)(self._read_targets)
         self._find = lru_cache(maxsize=64)(self._read_route)
-        self._detecting = threading.Lock()  # or each of the first callers would load an identifier
 
     def targets(self) -> dict[str, list[str]]:
         """Every language that a model reads or writes, with the others that it can be translated into."""
@@ -50,12 +48,12 @@ class Directory:
         """Unless the guess is sure, it is a language that can be translated into the target."""
         if not any(map(str.isalpha, text)):
             return Detected(0.0, PIVOT)
+        target = target and get_language(target).for_models
         ready = [code for code, targets in self.targets().items() if target in (None, code, *targets)]
-        with self._detecting:
-            guess = detection.detect(text, prefer=ready)
-            if guess.sure:
-                return Detected(SURE, guess.language)
-            return Detected(UNSURE, detection.detect(text, among=ready).language)
+        guess = detection.detect(text, prefer=ready)
+        if guess.sure:
+            return Detected(SURE, guess.language)
+        return Detected(UNSURE, detection.detect(text, among=ready).language)
 
     def _read_targets(self, period: int) -> dict[str, list[str]]:
         directions = routes.available_directions(self._models)

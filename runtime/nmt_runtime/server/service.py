@@ -19,8 +19,8 @@ from nmt_runtime.formats.html import page
 from nmt_runtime.formats.plain.document import PlainDocument
 from nmt_runtime.formats.registry import format_for
 from nmt_runtime.languages.detection import SAMPLE_CHARACTERS
-from nmt_runtime.languages.tags import parse_language, parse_target
-from nmt_runtime.models.routes import Route, describe_languages
+from nmt_runtime.languages.tags import parse_tag, parse_target, same_language
+from nmt_runtime.models.routes import Route, describe_languages, install_name
 from nmt_runtime.passage import Flag, plain_text
 from nmt_runtime.pipeline.checks.checker import PROBLEMS
 from nmt_runtime.server.directory import Detected, Directory, Listing
@@ -31,7 +31,7 @@ from nmt_runtime.server.pool import TranslatorPool
 from nmt_runtime.translator import Translator
 
 _WINDOW_PASSAGES = 1000  # enough to fill batches with sentences of like length, in bounded memory
-_language, _target = map(lru_cache(maxsize=256), (parse_language, parse_target))
+_language, _target = map(lru_cache(maxsize=256), (parse_tag, parse_target))
 
 _Reader = Callable[[ReadOptions], Sequence[Document]]
 
@@ -108,7 +108,7 @@ class Service:
             sample = _sample(read(ReadOptions(source=None, target=None)))
             detected = self.directory.detect(sample, target)
         source = detected.language if detected else _language(request.source)
-        needless = source == target or (detected is not None and not detected.confidence)
+        needless = same_language(source, target) or (detected is not None and not detected.confidence)
         return Choice(source, target, detected, None if needless else self.directory.find(source, target))
 
     @contextmanager
@@ -178,7 +178,7 @@ def _phrasebook_refusal(route: Route) -> InputError:
     return InputError(
         f"the only model here for {describe_languages(route.source, route.target)} is phrasebook grade, "
         "good for short everyday sentences and wrong on documents: "
-        f"`nmt-runtime models install {route.source}-{route.target}` fetches a better one, "
+        f"`nmt-runtime models install {install_name(route.source, route.target)}` fetches a better one, "
         f"and `nmt-runtime serve {_model_options(route)}` uses it anyway"
     )
 

@@ -187,7 +187,7 @@ def test_any_damage_gives_an_error_of_ours_or_a_usable_model(tmp_path_factory, k
     ("model_name", "files", "direction"),
     [
         ("model.hien.intgemm.alphas.bin", {}, ("hi", "en")),
-        ("model.enzh_hant.intgemm.alphas.bin", {}, ("en", "zh")),
+        ("model.enzh_hant.intgemm.alphas.bin", {}, ("en", "zh-Hant")),
         ("model.bin", {"metadata.json": {"sourceLanguage": "en", "targetLanguage": "ko"}}, ("en", "ko")),
         (
             "model.intgemm.alphas.bin",

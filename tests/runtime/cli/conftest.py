@@ -19,7 +19,6 @@ def fake(monkeypatch):
     models = FakeModels()
     models.install(monkeypatch.setattr)
     # Loading the identifier again for each test would take most of the suite's time.
-    monkeypatch.setattr("nmt_runtime.languages.detection.unload", lambda: None)
     return models
 
 

@@ -80,7 +80,7 @@ def test_unsure_guess_starts_no_download(command, write, fake):
 
 
 def test_named_source_loads_no_detector(translate, write, monkeypatch):
-    monkeypatch.delattr("nmt_runtime.languages.detection._identifier")
+    monkeypatch.delattr("nmt_runtime.languages.detection._model")
     assert translate(write("a.txt")).status == 0
 
 

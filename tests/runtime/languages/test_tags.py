@@ -27,16 +27,39 @@ def test_unknown_language(text):
         parse_language(text)
 
 
+@pytest.mark.parametrize(
+    ("typed", "tag", "for_models"),
+    [
+        ("pt_br", "pt-BR", "pt"),
+        ("Brazilian Portuguese", "pt-BR", "pt"),
+        ("pb", "pt-BR", "pt"),
+        ("de_AT.UTF-8", "de-AT", "de"),
+        ("es-419", "es-419", "es"),
+        ("sr-Cyrl", "sr-Cyrl", "sr"),
+        ("zh-CN", "zh-CN", "zh"),
+        ("zh-Hans-TW", "zh-Hans-TW", "zh"),
+        ("zh_TW.UTF-8", "zh-TW", "zh-Hant"),
+        ("zh_hant", "zh-Hant", "zh-Hant"),
+        ("zh-Hant-HK", "zh-Hant-HK", "zh-Hant"),
+        ("Traditional Chinese", "zh-Hant", "zh-Hant"),
+        ("Korean", "ko", "ko"),
+    ],
+)
+def test_a_target_keeps_its_script_and_region(typed, tag, for_models):
+    assert (parse_target(typed), parse_language(typed)) == (tag, for_models)
+
+
 def test_a_target_in_another_script_is_refused_and_not_quietly_given_the_usual_one():
-    usual = ["zh-CN", "zh_Hans", "de_AT.UTF-8", "pt-BR", "sr-Cyrl", "Korean", "ja-JP"]
-    assert list(map(parse_target, usual)) == ["zh", "zh", "de", "pt", "sr", "ko", "ja"]
-    for text in ("zh-Hant", "zh_TW.UTF-8", "sr-Latn", "hi-Latn"):
+    for text in ("sr-Latn", "hi-Latn", "pa-PK"):
         with pytest.raises(InputError, match="asks for the script"):
             parse_target(text)
+    with pytest.raises(InputError, match="unknown script or region"):
+        parse_target("de-Abcd")
 
 
 def test_names():
     assert [language_name(code) for code in ("ko", "sw")] == ["Korean", "Swahili"]
+    assert [language_name(tag) for tag in ("zh-TW", "de-CH")] == ["Traditional Chinese", "German (de-CH)"]
     assert language_name("xx") == "xx"
 
 

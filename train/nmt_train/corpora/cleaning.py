@@ -4,8 +4,11 @@ import hashlib
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 import regex
+
+from nmt_runtime.languages import Pattern, read_data
 
 Pair = tuple[str, str]
 
@@ -19,19 +22,22 @@ _INVISIBLE = regex.compile("[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u202a-
 _NOT_WORDS = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
 _SPACE_BEFORE_MARK = regex.compile(r" (?=[,.](?: |$))")
 _SENTENCE_START = regex.compile(r"(?<=^|[!?] |\w\w\. )\p{Ll}")
-_RESTYLING = {
-    "en": ((regex.compile(r" (?=[!?:;])"), ""), (regex.compile(r"\bi\b(?!\.e)"), "I")),
-    "hi": ((regex.compile(r" ?[|।]"), "।"),),
-}
 
 
 def normalize(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
 
 
+@cache
+def _restyling(language: str) -> list[tuple[Pattern, str]]:
+    return [
+        (Pattern(source), replacement) for source, replacement in read_data(language, "corpus")["restyling"]
+    ]
+
+
 def restyle(text: str, language: str) -> str:
     """Undo a corpus's tokenised spacing and lower-casing, so that a model does not learn to write them."""
-    for pattern, replacement in _RESTYLING.get(language, ()):
+    for pattern, replacement in _restyling(language):
         text = pattern.sub(replacement, text)
     return str(_SENTENCE_START.sub(lambda found: found[0].upper(), _SPACE_BEFORE_MARK.sub("", text)))
 

@@ -8,8 +8,9 @@ import regex
 
 from nmt_runtime.console import can_ask, printable, say
 from nmt_runtime.errors import InputError
-from nmt_runtime.languages.detection import detect
-from nmt_runtime.languages.tags import COMMON_LANGUAGES, language_name
+from nmt_runtime.languages.detection import common_languages, detect
+from nmt_runtime.languages.scripts import STOPS
+from nmt_runtime.languages.tags import language_name
 from nmt_train.corpora.tables import Row
 from nmt_train.recipe.schema import language_of
 
@@ -41,7 +42,7 @@ def find_header(rows: Sequence[Row], languages: Languages) -> tuple[int, Choice 
 def _heading(cell: str) -> str | None:
     """The language that a heading such as "german_text" names, "" for "Source", and None for a sentence."""
     words = _LETTERS.findall(cell.lower())
-    if not 1 <= len(words) <= 4 or cell.rstrip().endswith((".", "?", "!", "।")):
+    if not 1 <= len(words) <= 4 or cell.rstrip().endswith(tuple(STOPS)):
         return None
     rest = [word for word in words if not _HEADING_WORD.fullmatch(word)]
     if not rest:
@@ -108,7 +109,7 @@ def _refuse_foreign(shares: dict[int, dict[str, float]], languages: Languages, n
         if (
             share >= FOREIGN_SHARE
             and language not in languages
-            and COMMON_LANGUAGES.issuperset([language, *languages])
+            and common_languages().issuperset([language, *languages])
         ):
             raise InputError(
                 f"{noun} {column + 1} of {name} looks like {language_name(language)}, not "

@@ -6,6 +6,7 @@ from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 from nmt_runtime.errors import InputError
+from nmt_runtime.languages import ENGLISH
 from nmt_train.corpora.cleaning import Pair
 from nmt_train.corpora.columns import Choice, Languages, find_header, guess_columns, stated_columns
 from nmt_train.corpora.records import Record, read_json_lines, read_tmx
@@ -50,7 +51,7 @@ def holds_pairs(path: Path) -> bool:
 
 
 def _code_page_language(languages: Languages) -> str:
-    return languages[languages[0] == "en"]  # every code page can write English
+    return languages[languages[0] == ENGLISH]  # every code page can write English
 
 
 def _records(path: Path, language: str | None) -> Iterator[Record]:

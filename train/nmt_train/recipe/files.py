@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from nmt_runtime.errors import InputError
 from nmt_runtime.formats.document import ReadOptions
 from nmt_runtime.formats.encoding import decode
+from nmt_runtime.languages import ENGLISH
 from nmt_runtime.languages.tags import parse_language
 from nmt_train.recipe.schema import Benchmark, Corpus, ModelSettings, Recipe, language_of, languages_of
 
@@ -18,7 +19,7 @@ SET_ASIDE = 500  # pairs from each corpus, where a recipe names no dev set or no
 
 def read_recipe(path: Path) -> Recipe:
     try:
-        text = decode(path.read_bytes(), ReadOptions(source="en", target=None))
+        text = decode(path.read_bytes(), ReadOptions(source=ENGLISH, target=None))
         recipe = msgspec.convert(tomllib.loads(text), Recipe)
         return complete(replace(recipe, name=recipe.name or path.stem))
     except tomllib.TOMLDecodeError as error:

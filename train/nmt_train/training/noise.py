@@ -6,6 +6,8 @@ from random import Random
 
 import regex
 
+from nmt_runtime.languages import read_data
+from nmt_runtime.languages.scripts import FULL_STOPS
 from nmt_train.corpora.cleaning import Pair
 from nmt_train.corpora.dataset import PairSet
 from nmt_train.recipe.schema import NoiseSettings
@@ -14,8 +16,8 @@ from nmt_train.training.lexicon import Lexicon, Link, Span
 LEXICON_PAIRS = 4000  # from each corpus
 LEXICON_CHARACTERS = 80  # the cost of a pair grows with the square of its length
 
-_FINAL_STOP = regex.compile(r" ?[.।!?]$")
-_PUNCTUATION = regex.compile(r"[,.।!?](?= |$)|(?<=n)['’](?=t\b)|(?<=\bI)['’]")
+_FINAL_STOP = regex.compile(rf" ?[{FULL_STOPS}!?]$")
+_PUNCTUATION = regex.compile(rf"[,{FULL_STOPS}!?](?= |$)|{read_data('', 'corpus')['dropped_apostrophes']}")
 _LONG_WORD = regex.compile(r"\p{L}[\p{Ll}\p{Lo}\p{M}]{3,}")
 _NUMBER = regex.compile(r"[0-9]+")
 _ONSETS = (

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Protocol
 from nmt_runtime.languages import detection
 from nmt_runtime.languages.detection import Guess
 from nmt_runtime.models.routes import Route
-from nmt_tui.conversation.speakers import same_script
 from nmt_tui.conversation.turns import Pair
 
 if TYPE_CHECKING:
@@ -61,17 +60,14 @@ class LocalBackend:
         self.pair, self.routes = pair, routes
         self._translators: dict[str, Translator] = {}
         self._answers = _RecentAnswers()
-        self._loading, self._identifying = threading.Lock(), threading.Lock()
+        self._loading = threading.Lock()
 
     def load(self) -> None:
         for source in self.routes:
             self._translator(source)
-        if same_script(self.pair):
-            self.identify("", self.pair[0])
 
     def identify(self, text: str, expected: str) -> Guess:
-        with self._identifying:  # or two threads would each load the identifier
-            return detection.detect(text, self.pair, prefer=[expected])
+        return detection.detect(text, self.pair, prefer=[expected])
 
     def translate(self, text: str, source: str, beam: int, unwanted: threading.Event) -> "Translation":
         def stop_if_unwanted(_: object) -> None:

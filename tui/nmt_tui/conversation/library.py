@@ -27,7 +27,7 @@ class Library:
     def survey(self) -> dict[Pair, Coverage]:
         """Every pair with a model for either direction, now or after a download."""
         named, legs = self._legs()
-        obtainable = routes.direct_directions(downloadable=True) if self._installer else set()
+        obtainable = self._obtainable()
         languages = sorted({language for direction in (*legs, *obtainable) for language in direction})
         pairs = ((first, second) for first in languages for second in languages)
         found = (self._cover(pair, named, legs, obtainable) for pair in pairs)
@@ -35,7 +35,8 @@ class Library:
 
     def coverage(self, pair: Pair) -> Coverage:
         """Raises, with the reason, where these two cannot talk at all."""
-        if coverage := self.survey().get(pair):
+        coverage = self.for_reading(pair)
+        if coverage.routes or coverage.download_mb:
             for source in pair:
                 with suppress(NoRouteError):  # it still raises where an installed model is damaged
                     routes.find_route(source, other(pair, source), self._models)
@@ -44,7 +45,7 @@ class Library:
 
     def for_reading(self, pair: Pair) -> Coverage:
         """A saved conversation can be read even where its models are gone."""
-        return self.survey().get(pair) or Coverage(pair, {})
+        return self._cover(pair, *self._legs(), self._obtainable())
 
     def open(self, coverage: Coverage) -> Backend:
         return LocalBackend(coverage.pair, coverage.routes)
@@ -58,6 +59,9 @@ class Library:
             except NoRouteError as error:
                 report(routes.InstallEvent(str(error)))
 
+    def _obtainable(self) -> set[Pair]:
+        return routes.direct_directions(downloadable=True) if self._installer else set()
+
     def _legs(self) -> tuple[dict[Pair, routes.Leg], dict[Pair, routes.Leg]]:
         """The named models' directions, and those with the best on this machine filling the gaps."""
         named = routes.best_legs(self._models) if self._models else {}
@@ -70,14 +74,15 @@ class Library:
         legs: Mapping[Pair, routes.Leg],
         obtainable: set[Pair],
     ) -> Coverage:
-        found, downloads = {}, set()
+        found, downloads, used = {}, set(), set()
         for source in pair:
             target = other(pair, source)
-            if way := routes.hops(source, target, named) or routes.hops(source, target, legs):
-                found[source] = Route(tuple(legs[hop] for hop in way))
+            if way := routes.hops(source, target, named, named=True) or routes.hops(source, target, legs):
+                found[source] = routes.route_along(way, legs, source, target)
+                used |= named.keys() & way
             for hop in way or routes.hops(source, target, obtainable):
                 if self._installer and (hop not in legs or legs[hop].starter):
                     downloads.update(catalogue.defaults_for(*hop)[:1])
-        if named and not any(leg in named.values() for route in found.values() for leg in route.legs):
+        if named and not used:
             found = {}  # a named model is never quietly left unused
         return Coverage(pair, found, sum(entry.download_mb for entry in downloads))

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
+from nmt_runtime.languages import ENGLISH, get_language
+
 FOLDER = Path(__file__).parents[1] / "phrases"
 
 
@@ -23,5 +25,5 @@ def both(languages: Iterable[str], key: str, **values: object) -> str:
 
 @cache
 def table(language: str) -> dict[str, str]:
-    path = FOLDER / f"{language}.toml"
-    return tomllib.loads(path.read_text("utf-8")) if path.exists() else table("en")
+    path = FOLDER / f"{get_language(language).for_models}.toml"
+    return tomllib.loads(path.read_text("utf-8")) if path.exists() else table(ENGLISH)

@@ -1,49 +1,53 @@
-"""Hindi and Korean in Latin letters, spelt for reading aloud."""
+"""Other scripts in Latin letters, spelt for reading aloud."""
 
 import unicodedata
+from collections.abc import Callable
+from functools import partial
 
 import regex
 
-ROMANISED_LANGUAGES = frozenset(("hi", "ko"))
+from nmt_runtime.languages import get_language
+from nmt_runtime.languages.scripts import FULL_STOPS
+from nmt_tui.conversation.customs import Customs, customs, languages_with
 
-_HANGUL = regex.compile(r"\p{Hangul}+")
-_DEVANAGARI = regex.compile(r"\p{Devanagari}[\p{Devanagari}\u200c\u200d]*")
-
-# The rest works on ISO 15919, which writes every vowel that the script implies.
+# Devanagari goes through ISO 15919, which writes every vowel that the script implies.
 _SOUND = regex.compile(r"a[iu]|[kgcjṭḍtdpbṛ]h|k͟h|\X")
 _VOWELS = {*"aāiīuūēōêôeo", "ai", "au", "r̥"}
 _NASALISERS = frozenset(("ṁ", "m̐"))
 _GLIDES = frozenset("yrv")
-_SPELLING = {
-    "ā": "aa", "ī": "ee", "ū": "oo", "ē": "e", "ō": "o", "ê": "e", "ô": "o", "r̥": "ri", "c": "ch",
-    "ch": "chh", "ś": "sh", "ṣ": "sh", "ṁ": "n", "m̐": "n",
-}  # fmt: skip
-_NOT_AS_WRITTEN = {"यह": "yeh", "वह": "voh", "छह": "chhe", "में": "mein"}
 
 
 def romanise(text: str) -> str | None:
-    """None where there is no Devanagari or Hangul. Everything else is left as it is."""
-    spoken = _DEVANAGARI.sub(lambda word: _hindi(word[0]), _HANGUL.sub(lambda word: _korean(word[0]), text))
-    return None if spoken == text else spoken.replace("।", ".").replace("॥", ".")
+    """None where no word has a scheme. Everything else is left as it is."""
+    spoken = text
+    for language in sorted(languages_with("romanised")):
+        for script in get_language(language).scripts & _SCHEMES.keys():
+            spell = partial(_spell, _SCHEMES[script], customs(language))
+            spoken = regex.sub(rf"\p{{{script}}}[\p{{{script}}}\u200c\u200d]*", spell, spoken)
+    return None if spoken == text else str(regex.sub(f"[{FULL_STOPS}]", ".", spoken))
 
 
-def _korean(word: str) -> str:
+def _spell(scheme: Callable[[str, Customs], str], rules: Customs, word: regex.Match[str]) -> str:
+    return rules.not_as_written.get(word[0]) or scheme(word[0], rules)
+
+
+def _hangul(word: str, _: Customs) -> str:
     """The Revised Romanization, with its sound changes: 감사합니다 is gamsahamnida."""
     import koroman
 
     return str(koroman.romanize(word))
 
 
-def _hindi(word: str) -> str:
+def _devanagari(word: str, rules: Customs) -> str:
     from indic_transliteration import sanscript
 
-    if word in _NOT_AS_WRITTEN:
-        return _NOT_AS_WRITTEN[word]
     letters = sanscript.transliterate(
         regex.sub("[\u200c\u200d]", "", word), sanscript.DEVANAGARI, sanscript.ISO
     )
     letters = regex.sub("ṁ(?=[pbm])", "m", letters.replace("jñ", "gy"))
-    spelt = "".join(_SPELLING.get(sound, sound) for sound in _without_silent_vowels(_SOUND.findall(letters)))
+    spelt = "".join(
+        rules.spelling.get(sound, sound) for sound in _without_silent_vowels(_SOUND.findall(letters))
+    )
     return "".join(each for each in unicodedata.normalize("NFD", spelt) if not unicodedata.combining(each))
 
 
@@ -57,3 +61,6 @@ def _without_silent_vowels(sounds: list[str]) -> list[str]:
         if sounds[place] == "a" and "".join(kinds[place - 2 : place + 3]) in ("VCVCV", "NCVCV"):
             del sounds[place], kinds[place]
     return sounds
+
+
+_SCHEMES: dict[str, Callable[[str, Customs], str]] = {"Devanagari": _devanagari, "Hangul": _hangul}

@@ -9,7 +9,7 @@ from nmt_runtime.errors import InputError
 from nmt_runtime.files import atomic_file
 from nmt_runtime.formats.document import ReadOptions
 from nmt_runtime.formats.encoding import decode
-from nmt_runtime.languages.tags import parse_language
+from nmt_runtime.languages.tags import parse_tag
 from nmt_runtime.models import store
 from nmt_tui.conversation.turns import MAX_MESSAGE_CHARACTERS, Pair, Turn
 
@@ -89,7 +89,7 @@ def _parse(text: str) -> Conversation:
     if (version := msgspec.json.decode(text, type=_Versioned).format_version) != FORMAT_VERSION:
         raise InputError(f"its format is {version}, and this release reads {FORMAT_VERSION}")
     conversation = msgspec.json.decode(text, type=Conversation)
-    if len({parse_language(code) for code in conversation.languages} & set(conversation.languages)) != 2:
+    if len({parse_tag(code) for code in conversation.languages} & set(conversation.languages)) != 2:
         raise InputError("it does not name two languages by their codes")
     for number, turn in enumerate(conversation.turns, 1):
         if turn.speaker not in conversation.languages:

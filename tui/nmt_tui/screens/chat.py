@@ -12,9 +12,8 @@ from textual.widgets import Static
 
 from nmt_runtime.languages.tags import native_name
 from nmt_tui.commands import qualified
+from nmt_tui.conversation.customs import customs, languages_with
 from nmt_tui.conversation.phrases import both
-from nmt_tui.conversation.politeness import POLITE_LANGUAGES
-from nmt_tui.conversation.romanisation import ROMANISED_LANGUAGES
 from nmt_tui.conversation.session import Session
 from nmt_tui.conversation.turns import MAX_MESSAGE_CHARACTERS, Register
 from nmt_tui.screens.help import Help
@@ -58,12 +57,7 @@ class ChatScreen(Screen[None]):
         self.session = self.desk.session = session
         session.on_change, session.on_failure, session.on_trouble = self._changed, self._failed, self.complain
         self.transcript.show(session)
-        pair = set(session.pair)
-        useful = (
-            ["romanise"] * bool(pair & ROMANISED_LANGUAGES)
-            + ["edit"]
-            + ["politeness"] * bool(pair & POLITE_LANGUAGES)
-        )
+        useful = ["romanise"] * self._has("romanised") + ["edit"] + ["politeness"] * self._has("forms")
         self._hints.show(session.pair, ["flip", "wordings", *useful, "save", "quit", "help"])
         self._update_header()
         self.tell()
@@ -119,12 +113,12 @@ class ChatScreen(Screen[None]):
             self.desk.edit(len(self.session.turns) - 1)
 
     def action_romanise(self) -> None:
-        if self._applies(ROMANISED_LANGUAGES):
+        if self._applies("romanised"):
             self.transcript.romanised = not self.transcript.romanised
             self.transcript.refresh()
 
     def action_politeness(self) -> None:
-        if self._applies(POLITE_LANGUAGES):
+        if self._applies("forms"):
             pair, politeness = self.session.pair, _NEXT_POLITENESS[self.session.politeness]
             self.session.politeness = politeness
             self.tell(f"{both(pair, 'from_now')}: {both(pair, politeness or 'any')}")
@@ -165,12 +159,14 @@ class ChatScreen(Screen[None]):
         self.tell(both(self.session.pair, "no_turn"))
         return None
 
-    def _applies(self, languages: frozenset[str]) -> bool:
-        if languages.isdisjoint(self.session.pair):
-            self.tell(
-                f"{both(self.session.pair, 'only_in')}: {', '.join(map(native_name, sorted(languages)))}"
-            )
-        return not languages.isdisjoint(self.session.pair)
+    def _has(self, custom: str) -> bool:
+        return any(getattr(customs(language), custom) for language in self.session.pair)
+
+    def _applies(self, custom: str) -> bool:
+        if not self._has(custom):
+            names = ", ".join(map(native_name, sorted(languages_with(custom))))
+            self.tell(f"{both(self.session.pair, 'only_in')}: {names}")
+        return self._has(custom)
 
     def _changed(self) -> None:
         self.transcript.refresh()
@@ -184,7 +180,7 @@ class ChatScreen(Screen[None]):
     def _update_header(self) -> None:
         pair = self.session.pair
         title = [cards.name(pair, pair[0]), (" ⇄ ", "$quiet"), cards.name(pair, pair[1])]
-        if self.session.politeness and POLITE_LANGUAGES.intersection(pair):
+        if self.session.politeness and self._has("forms"):
             title += [cards.DOT, (both(pair, self.session.politeness), "$quiet")]
         models = cards.models(pair, self.session.routes)
         self._header.update(Prose(Paragraph(*title), Paragraph((models, "$quiet"))))

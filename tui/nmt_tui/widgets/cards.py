@@ -44,7 +44,12 @@ def models(pair: Pair, routes: Mapping[str, Route]) -> str:
     def describe(route: Route | None) -> str:
         if route is None:
             return say(pair[0], "no_model")
-        notes = [say(pair[0], key) for key in ["pivot"] * route.pivot + ["phrasebook"] * route.phrasebook]
+        keys = (
+            ["pivot"] * route.pivot
+            + ["phrasebook"] * route.phrasebook
+            + ["varieties"] * bool(route.legs[-1].mixed_varieties())
+        )
+        notes = [say(pair[0], key) for key in keys]
         names = " + ".join(sorted({leg.name for leg in route.legs}))
         return f"{names} ({', '.join(notes)})" if notes else names
 

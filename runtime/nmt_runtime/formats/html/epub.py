@@ -7,7 +7,7 @@ from nmt_runtime.errors import InputError
 from nmt_runtime.formats.document import Document, ReadOptions
 from nmt_runtime.formats.html.page import read_page
 from nmt_runtime.formats.inline.splice import Prose, Source
-from nmt_runtime.formats.locales import names_language
+from nmt_runtime.formats.locales import names_target
 from nmt_runtime.formats.xml.archive import Archive
 from nmt_runtime.formats.xml.elements import Element
 from nmt_runtime.formats.xml.tagged_text import (
@@ -65,7 +65,7 @@ class _Book:
         self._set_languages(source, package, list(package.descendants("dc:title", "dc:description")))
         language = next(package.descendants("dc:language"), None)
         target = self._options.target
-        if language and target and (tag := content_of(source, language)) and not names_language(tag, target):
+        if language and target and (tag := content_of(source, language)) and not names_target(tag, target):
             source.edit(language.content_start, language.content_end, target)
         spine = {
             item.attributes.get("idref"): place for place, item in enumerate(package.descendants("itemref"))
@@ -123,5 +123,5 @@ class _Book:
         target = self._options.target
         for element in (root, *translated):
             tag = element.attributes.get("xml:lang")
-            if tag and target and not names_language(tag, target):
+            if tag and target and not names_target(tag, target):
                 set_attribute(source, element, "xml:lang", target)

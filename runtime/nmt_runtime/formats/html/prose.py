@@ -4,7 +4,7 @@ from nmt_runtime.formats.document import ReadOptions
 from nmt_runtime.formats.html.tree import BLOCKS, names
 from nmt_runtime.formats.inline.splice import Source
 from nmt_runtime.formats.inline.tokens import Kind, Token, has_letters
-from nmt_runtime.formats.locales import names_language
+from nmt_runtime.formats.locales import names_language, names_target
 from nmt_runtime.formats.xml.elements import Element, Leaf
 from nmt_runtime.formats.xml.tagged_text import (
     set_attribute,
@@ -61,7 +61,7 @@ class HtmlProse:
         target = self._options.target
         for name in LANGUAGE_ATTRIBUTES:
             tag = element.attributes.get(name)
-            if tag and target and not self.keeps(element) and not names_language(tag, target):
+            if tag and target and not self.keeps(element) and not names_target(tag, target):
                 set_attribute(self._source, element, name, target)
 
     def _is_exempt(self, element: Element) -> bool:

@@ -11,7 +11,7 @@ from nmt_runtime.formats.encoding import decode
 from nmt_runtime.formats.inline.splice import Output, Prose, Source, text_document
 from nmt_runtime.formats.inline.tokens import has_letters
 from nmt_runtime.formats.limits import check_depth
-from nmt_runtime.formats.locales import names_language
+from nmt_runtime.formats.locales import names_target
 from nmt_runtime.formats.messages.icu import BrokenMessageError, IcuMessage
 from nmt_runtime.languages.plurals import rule_for
 from nmt_runtime.passage import Flag
@@ -30,7 +30,7 @@ def read(data: bytes, options: ReadOptions) -> Document:
     for keys, start, end in values:
         value = json.loads(source.text[start:end])
         if keys and keys[-1] in _LANGUAGE_KEYS and _LANGUAGE_TAG.fullmatch(value):
-            if keys == ("@@locale",) and options.target and not names_language(value, options.target):
+            if keys == ("@@locale",) and options.target and not names_target(value, options.target):
                 source.edit(start, end, json.dumps(options.target.replace("-", "_")))
         elif has_letters(value) and not _is_metadata(keys):
             message = Source(value, source.prose, source.line_at(start))

@@ -7,9 +7,10 @@ from functools import partial
 from nmt_runtime.errors import InputError
 from nmt_runtime.formats.document import Document, ReadOptions
 from nmt_runtime.formats.inline.splice import Output, Prose, Source, SplicedDocument, decode_declared
-from nmt_runtime.formats.locales import names_language
+from nmt_runtime.formats.locales import names_language, names_target
 from nmt_runtime.formats.messages.po_message import CountedMessage, Message, placeholders
 from nmt_runtime.formats.messages.po_syntax import Entry, parse_entries, write_field
+from nmt_runtime.languages import ENGLISH
 from nmt_runtime.languages.plurals import PluralRule, parse_rule, rule_for
 
 _CHARSET = re.compile(rb'"Content-Type:[^"\n]{0,80}?charset=([\w.:-]+)', re.IGNORECASE)
@@ -52,7 +53,8 @@ def _check_language(header: str, entries: Sequence[Entry], options: ReadOptions)
     if not options.target or not re.fullmatch(r"[a-z]{2,3}(?:[-_@].*)?", language):
         return
     is_started = any(found.value for entry in entries for found in entry.translations)
-    if is_started and not any(names_language(language, own) for own in (options.target, options.source)):
+    agrees = names_target(language, options.target) or names_target(options.target, language)
+    if is_started and not agrees and not names_language(language, options.source):
         raise InputError(
             f"the catalogue holds translations into {language}, which would be mixed with {options.target}; "
             "translate its .pot template instead"
@@ -61,9 +63,9 @@ def _check_language(header: str, entries: Sequence[Entry], options: ReadOptions)
 
 def _choose_rule(header: str, entries: Sequence[Entry], target: str | None) -> PluralRule | None:
     """The file's rule stands if the file is in the target language, or finished plurals depend on it."""
-    own, usual = parse_rule(_header_field(header, "Plural-Forms")), rule_for(target or "en")
+    own, usual = parse_rule(_header_field(header, "Plural-Forms")), rule_for(target or ENGLISH)
     is_used = any("msgid_plural" in entry.fields and entry.translations[0].value for entry in entries)
-    is_targets = names_language(_header_field(header, "Language"), target) and (
+    is_targets = names_target(_header_field(header, "Language"), target) and (
         own and usual and len(own.counts) >= len(usual.counts)
     )
     if own and (not usual or is_used or is_targets or own.counts == usual.counts):
@@ -77,7 +79,7 @@ def _complete_header(header: str, rule: PluralRule | None, target: str | None) -
         wanted["Content-Type"] = "text/plain; charset=UTF-8"
     if _header_field(header, "Content-Transfer-Encoding") == "ENCODING":
         wanted["Content-Transfer-Encoding"] = "8bit"
-    if target and not names_language(_header_field(header, "Language"), target):
+    if target and not names_target(_header_field(header, "Language"), target):
         wanted["Language"] = target.replace("-", "_")
     if (rule.header if rule else "") != _header_field(header, "Plural-Forms"):
         wanted["Plural-Forms"] = rule.header if rule else ""

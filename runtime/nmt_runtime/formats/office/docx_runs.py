@@ -8,6 +8,7 @@ from nmt_runtime.formats.document import ReadOptions
 from nmt_runtime.formats.inline.splice import Source
 from nmt_runtime.formats.locales import is_right_to_left, script_and_region
 from nmt_runtime.formats.xml.elements import Element, tag_name
+from nmt_runtime.languages import ENGLISH
 
 # Proofing marks, kerning, and the twins of properties that only matter to other scripts.
 _UNSEEN = frozenset(("w:lang", "w:noProof", "w:kern", "w:bCs", "w:iCs", "w:szCs", "w:webHidden"))
@@ -63,7 +64,7 @@ class RunWriter:
         self._paragraph_settings: dict[str, str] = {}
         if options.target and prefix:  # without a prefix, no attribute can be written
             is_reversed = is_right_to_left(options.target)
-            if is_reversed != is_right_to_left(options.source or "en"):
+            if is_reversed != is_right_to_left(options.source or ENGLISH):
                 self._run_settings["rtl"] = self._paragraph_settings["bidi"] = f'{w}val="{int(is_reversed)}"'
             self._run_settings["lang"] = w + _language_attribute(options.target)
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from nmt_runtime.formats.plain.lines import Line, display_width
+from nmt_runtime.languages import Words, read_data
 from nmt_runtime.languages.scripts import SCRIPT_STOPS
 
 _PAGE_WIDTH = 45  # from here on, a full line is evidence by itself
@@ -20,12 +21,7 @@ _LONGEST_RAGGED_SENTENCE = 8  # lines
 _FIELD = re.compile(r"[^\W\d][\w.-]*+(?: [\w.-]++){0,2}+ ?:\s")  # "Subject: ...", "Anna: ..."
 _ADDRESS = re.compile(r"@|://|^www\.")
 _PAUSES = (",", ";", ":", "—", "–", "，", "、", "；", "：")
-# Words that a phrase does not end with, in the languages whose capitals say little about a line's start.
-_LEADING_WORDS = frozenset(
-    """a an the and or but of to for from with at by than that whose my our your their
-    der die das dem den des eine einem einen einer eines und oder aber dass von vom zum zur im am für
-    le la les un une du de et ou que qui à au aux dans avec pour el los las y del con il di""".split()  # noqa: SIM905
-)
+_LEADING_WORDS, _TITLES = (Words(read_data("", "layout")[key]) for key in ("leading_words", "titles"))
 
 
 def group_lines(lines: Sequence[Line], tabular: Sequence[bool]) -> Iterator[range]:
@@ -177,7 +173,7 @@ def _initial(line: Line) -> str:
 
 
 def _ends_with_title(line: Line) -> bool:
-    return len(line.words) > 1 and line.words[-1] in ("Mr.", "Mrs.", "Ms.", "Dr.", "Prof.", "M.", "Mme.")
+    return len(line.words) > 1 and line.words[-1] in _TITLES
 
 
 def _has_inner_stop(lines: Sequence[Line]) -> bool:
