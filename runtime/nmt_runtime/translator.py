@@ -1,28 +1,38 @@
 """The library's entry point: text in, checked translation out."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Self
 
+from msgspec import structs
+
 from nmt_runtime.engine.loading import shared_model
 from nmt_runtime.errors import InputError
-from nmt_runtime.formats.glossary import read_glossary
+from nmt_runtime.files import atomic_file
+from nmt_runtime.formats.document import Document, ReadOptions, TranslatedDocument, rendered
 from nmt_runtime.formats.plain.document import PlainDocument
+from nmt_runtime.formats.registry import format_for
 from nmt_runtime.languages.tags import parse_tag, parse_target
 from nmt_runtime.models.routes import Route, find_route
 from nmt_runtime.options import MAX_BEAM_SIZE, EngineOptions, SearchOptions
-from nmt_runtime.passage import Flag, Passage, TranslatedPassage, plain_text
-from nmt_runtime.pipeline.attempts import Presenter
-from nmt_runtime.pipeline.cache import Memo
+from nmt_runtime.passage import Flag, Parts, Passage, TranslatedPassage, plain_text
+from nmt_runtime.pipeline.attempts import Presenter, Searches
+from nmt_runtime.pipeline.cache import Cache
 from nmt_runtime.pipeline.checks.checker import PROBLEMS
-from nmt_runtime.pipeline.driver import Runner
+from nmt_runtime.pipeline.checks.hallucination import Screen
+from nmt_runtime.pipeline.driver import Driver, Work
 from nmt_runtime.pipeline.ladder import Ladder
 from nmt_runtime.pipeline.outcome import Alternative, Outcome, mean_score
+from nmt_runtime.pipeline.placeholders import Segment
 from nmt_runtime.pipeline.protect.glossary import Glossary
-from nmt_runtime.pipeline.segment.layout import Layout, MaskedSentence
+from nmt_runtime.pipeline.remedies import Remedy
+from nmt_runtime.pipeline.segment.layout import Layout, unmask
+
+OnProgress = Callable[[int], None] | None
+_Settled = tuple[Layout, list[Outcome]]  # a passage, and what has become of each of its sentences
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,10 +68,9 @@ class Translator:
         self.search = search  # None: each model searches as it was made to
         self.glossary = glossary
         self.models = tuple(shared_model(leg.folder, engine or EngineOptions()) for leg in route.legs)
-        self._ladders = [
-            Ladder(Presenter(model, leg.direction))
-            for model, leg in zip(self.models, route.legs, strict=True)
-        ]
+        self._presenters = list(map(Presenter, self.models, (leg.direction for leg in route.legs)))
+        # What is true of every translation along this route.
+        self.caveats = (Flag("phrasebook", PROBLEMS["phrasebook"]),) if route.phrasebook else ()
 
     @classmethod
     def load(
@@ -78,6 +87,8 @@ class Translator:
         source, target = parse_tag(source), parse_target(target)
         models = [model] if isinstance(model, str | os.PathLike) else model or ()
         if isinstance(glossary, str | os.PathLike):
+            from nmt_runtime.formats.glossary import read_glossary
+
             glossary = read_glossary(Path(glossary), source, target)
         route = find_route(source, target, [os.fspath(each) for each in models])
         return cls(route, engine=engine, search=search, glossary=glossary)
@@ -92,48 +103,81 @@ class Translator:
         *,
         alternatives: int = 0,
         beam_size: int | None = None,
-        on_progress: Callable[[int], None] | None = None,
-        memo: Memo | None = None,
+        on_progress: OnProgress = None,
+        cache: Cache | None = None,
     ) -> Translation:
         """Up to `alternatives` other translations come from the beam, which is widened to hold them."""
         if not 0 <= alternatives < MAX_BEAM_SIZE:
             raise ValueError(f"alternatives must be from 0 to {MAX_BEAM_SIZE - 1}, got {alternatives}")
-        searches = self._searches(alternatives, beam_size)
-        document = PlainDocument(text)
-        layouts, sentences = self._lay_out(document.passages)
-        outcomes = self._settle(sentences, searches, memo, _in_characters(len(text), on_progress))
-        outcomes = [replace(each, alternatives=each.alternatives[:alternatives]) for each in outcomes]
+        searches, document = self._searches(alternatives, beam_size), PlainDocument(text)
+        settled = self._settle(document.passages, searches, cache, on_progress)
+        sentences = [sentence for layout, _ in settled for sentence in layout.sentences]
+        outcomes = [
+            structs.replace(each, alternatives=each.alternatives[:alternatives])
+            for _, own in settled
+            for each in own
+        ]
 
         def render(chosen: Sequence[Outcome]) -> str:
             remaining = iter(chosen)
             return document.render_text(
-                [each.rebuild(list(islice(remaining, len(each.sentences)))) for each in layouts]
+                [layout.rebuild(list(islice(remaining, len(own)))) for layout, own in settled]
             )
 
-        details = tuple(map(self._detail, sentences, outcomes))
-        flags = [flag for sentence in details for flag in sentence.flags]
-        if self.route.phrasebook and any(outcome.score for outcome in outcomes):
-            flags.append(Flag("phrasebook", PROBLEMS["phrasebook"]))
+        details, score = tuple(map(self._detail, sentences, outcomes)), mean_score(outcomes)
+        flags = (*(flag for sentence in details for flag in sentence.flags), *(self.caveats if score else ()))
         others = (Alternative(render(each), mean_score(each)) for each in _variations(outcomes, alternatives))
         ranked = tuple(sorted(others, key=lambda each: -each.score))
-        return Translation(render(outcomes), mean_score(outcomes), tuple(flags), ranked, details)
+        return Translation(render(outcomes), score, flags, ranked, details)
+
+    def translate_file(
+        self,
+        path: str | os.PathLike[str],
+        out: str | os.PathLike[str],
+        *,
+        force: bool = False,
+        format: str | None = None,
+        encoding: str | None = None,
+        lines: bool = False,
+    ) -> tuple[Flag, ...]:
+        """Write a file's translation, whole or not at all, and return its flags. `force` replaces `out`."""
+        path, out = Path(path), Path(out)
+        reader = format_for(path, format)
+        if lines and reader.name != "text":
+            raise InputError(f"lines is for plain text, not {reader.name}: add format='text'")
+        reader.check_size(path.stat().st_size)
+        _check_output(path, out, force)
+        options = ReadOptions(
+            source=self.route.source, target=self.route.target, encoding=encoding, lines=lines
+        )
+        document = reader.read(path.read_bytes(), options)
+        with atomic_file(out) as file:  # opened first, so that a folder which cannot be written costs no time
+            (result,) = self.translate_documents([document])
+            _check_output(path, out, force)  # the name may have been taken in the meantime
+            file.write(result.content)
+        return result.flags + (self.caveats if document.passages else ())
+
+    def translate_documents(
+        self, documents: Sequence[Document], *, on_progress: OnProgress = None, cache: Cache | None = None
+    ) -> list[TranslatedDocument]:
+        """Translate and render documents that a format has read, with their sentences in shared batches."""
+        passages = [passage for document in documents for passage in document.passages]
+        remaining = iter(self.translate_passages(passages, on_progress=on_progress, cache=cache))
+        return [rendered(document, list(islice(remaining, len(document.passages)))) for document in documents]
 
     def translate_passages(
-        self,
-        passages: Sequence[Passage],
-        *,
-        on_progress: Callable[[int], None] | None = None,
-        memo: Memo | None = None,
+        self, passages: Sequence[Passage], *, on_progress: OnProgress = None, cache: Cache | None = None
     ) -> list[TranslatedPassage]:
         """Translate a document's prose. The more is given at once, the fuller the batches are.
 
         After each batch, `on_progress` is told how many more characters of the source are done, which may be
         none. An exception that it raises ends the call.
         """
-        advance = _in_characters(sum(len(plain_text(passage.parts)) for passage in passages), on_progress)
-        layouts, sentences = self._lay_out(passages)
-        outcomes = iter(self._settle(sentences, self._searches(), memo, advance))
-        return [self._passage(layout, list(islice(outcomes, len(layout.sentences)))) for layout in layouts]
+        results = []
+        for layout, outcomes in self._settle(passages, self._searches(), cache, on_progress):
+            flags = [flag for each in map(self._flags, layout.sentences, outcomes) for flag in each]
+            results.append(TranslatedPassage(layout.rebuild(outcomes), tuple(flags)))
+        return results
 
     def _searches(self, alternatives: int = 0, beam_size: int | None = None) -> list[SearchOptions]:
         """How each leg searches."""
@@ -145,74 +189,106 @@ class Translator:
             searches.append(replace(search, beam_size=width, n_best=width if alternatives else 1))
         return searches
 
-    def _lay_out(self, passages: Sequence[Passage]) -> tuple[list[Layout], list[MaskedSentence]]:
-        for passage in passages:
-            try:
-                plain_text(passage.parts).encode()
-            except UnicodeEncodeError:
-                raise InputError(
-                    f"line {passage.line} holds half of a surrogate pair, which is not text"
-                ) from None
-        layouts = [
-            Layout(passage, self.route.source, self.route.target, self.glossary) for passage in passages
-        ]
-        return layouts, [sentence for layout in layouts for sentence in layout.sentences]
-
     def _settle(
         self,
-        sentences: Sequence[MaskedSentence],
+        passages: Sequence[Passage],
         searches: Sequence[SearchOptions],
-        memo: Memo | None,
-        on_progress: Callable[[float], None],
-    ) -> list[Outcome]:
-        """Take the sentences, still masked, through each leg in turn."""
-        keys = [(sentence.text, *sentence.hints.items()) for sentence in sentences]
-        distinct = dict(zip(keys, sentences, strict=True))
-        outcomes = {key: Outcome(sentence.text) for key, sentence in distinct.items()}
-        legs = self.route.legs
-        for index, (leg, model, ladder) in enumerate(zip(legs, self.models, self._ladders, strict=True)):
-            # What the first leg left in the source language would only be garbled by the second.
-            going_on = [key for key, outcome in outcomes.items() if outcome.translated]
-            works = [ladder.translate(outcomes[key].text, distinct[key].hints) for key in going_on]
+        cache: Cache | None,
+        on_progress: OnProgress,
+    ) -> list[_Settled]:
+        """Take the passages' sentences, still masked, through each leg in turn."""
+        lengths = list(map(_length, passages))
+        progress = _Progress(sum(lengths), len(self.models), on_progress)
+        settled: dict[int, _Settled] = {}
 
-            def advance(share: float, before: int = index) -> None:
-                on_progress((before + share) / len(legs))
+        def lay_out() -> Iterator[_Settled]:
+            """As the model needs them, longest first, since a batch holds sentences of like length."""
+            for index in sorted(range(len(passages)), key=lengths.__getitem__, reverse=True):
+                layout = Layout(passages[index], self.route.source, self.route.target, self.glossary)
+                settled[index] = layout, [Outcome(sentence.text) for sentence in layout.sentences]
+                yield settled[index]
 
-            found = Runner[Outcome](model, leg.direction, searches[index], memo, advance).finish(works)
-            outcomes |= {
-                key: outcomes[key].followed_by(each) for key, each in zip(going_on, found, strict=True)
-            }
-        return [outcomes[key] for key in keys]
+        waiting: Iterable[_Settled] = lay_out()
+        for model, presenter, search in zip(self.models, self._presenters, searches, strict=True):
+            ladder = Ladder(presenter, Searches.around(search))
+            screen = (
+                Screen(model, presenter.direction) if Remedy.HALLUCINATIONS in presenter.remedies else None
+            )
+            works = (
+                _work(ladder, sentence, outcomes, index, progress)
+                for layout, outcomes in waiting
+                for index, sentence in enumerate(layout.sentences)
+                if outcomes[index].translated  # what the first leg left would only be garbled by the second
+            )
+            Driver(model, presenter.direction, search, cache, screen).finish(works, progress.report)
+            waiting = settled.values()
+        progress.report(finished=True)
+        return [settled[index] for index in range(len(passages))]
 
-    def _flags(self, sentence: MaskedSentence, outcome: Outcome) -> tuple[Flag, ...]:
-        if self.glossary and outcome.translated and self.glossary.missed(sentence.text, outcome.text):
+    def _flags(self, sentence: Segment, outcome: Outcome) -> tuple[Flag, ...]:
+        glossary = self.glossary
+        if (
+            glossary
+            and outcome.translated
+            and glossary.missed(sentence.text, outcome.text, self.route.source)
+        ):
             outcome = outcome.flagged("glossary")
+        if not outcome.problems:
+            return ()
         return tuple(
-            Flag(kind, PROBLEMS[kind], sentence.line, plain_text(sentence.source))
-            for kind in outcome.problems
+            Flag(kind, PROBLEMS[kind], sentence.line, _line(sentence.source)) for kind in outcome.problems
         )
 
-    def _passage(self, layout: Layout, outcomes: Sequence[Outcome]) -> TranslatedPassage:
-        flags = (flag for each in map(self._flags, layout.sentences, outcomes) for flag in each)
-        return TranslatedPassage(layout.rebuild(outcomes), tuple(flags))
-
-    def _detail(self, sentence: MaskedSentence, outcome: Outcome) -> Sentence:
-        plain = outcome.edited(lambda text: plain_text(sentence.unmask(replace(outcome, text=text))))
+    def _detail(self, sentence: Segment, outcome: Outcome) -> Sentence:
+        plain = outcome.edited(lambda text: _line(unmask(sentence, structs.replace(outcome, text=text))))
         flags = self._flags(sentence, outcome)
-        return Sentence(plain_text(sentence.source), plain.text, plain.score, flags, plain.alternatives)
+        return Sentence(_line(sentence.source), plain.text, plain.score, flags, plain.alternatives)
 
 
-def _in_characters(total: int, on_progress: Callable[[int], None] | None) -> Callable[[float], None]:
-    """Turns the share of the work that is done into steps that add up to `total`."""
-    reported = 0
+class _Progress:
+    """Turns the characters that each leg has done into steps that add up to the source's."""
 
-    def advance(share: float) -> None:
-        nonlocal reported
-        before, reported = reported, round(share * total)
-        if on_progress:
-            on_progress(reported - before)
+    def __init__(self, total: int, legs: int, on_progress: OnProgress) -> None:
+        self._total, self._legs, self._on_progress = total, legs, on_progress
+        self.done = self._reported = 0
 
-    return advance
+    def report(self, *, finished: bool = False) -> None:
+        done = self._total if finished else min(self.done // self._legs, self._total)
+        before, self._reported = self._reported, done
+        if self._on_progress:
+            self._on_progress(self._reported - before)
+
+
+def _work(
+    ladder: Ladder, sentence: Segment, outcomes: list[Outcome], index: int, progress: _Progress
+) -> Work[None]:
+    before = outcomes[index]
+    outcomes[index] = before.followed_by((yield from ladder.translate(sentence.with_text(before.text))))
+    progress.done += len(sentence.text)
+
+
+def _check_output(path: Path, out: Path, force: bool) -> None:
+    if not out.exists():
+        return
+    if out.samefile(path):
+        raise InputError(f"{out} is also the input, which is never replaced: choose another name")
+    if not out.is_file():
+        raise InputError(f"{out} is not a plain file")
+    if not force:
+        raise InputError(f"{out} already exists; force=True replaces it")
+
+
+def _length(passage: Passage) -> int:
+    text = plain_text(passage.parts)
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise InputError(f"line {passage.line} holds half of a surrogate pair, which is not text") from None
+    return len(text)
+
+
+def _line(parts: Parts) -> str:
+    return plain_text(parts).replace("\n", " ")
 
 
 def _variations(outcomes: list[Outcome], count: int) -> list[list[Outcome]]:

@@ -23,21 +23,23 @@ def test_a_repeated_sentence_is_translated_once():
     assert translator.models[0].rounds == [["Open Zorvak now."]]
 
 
-def test_a_memo_keeps_each_batch_of_an_interrupted_call():
+def test_a_cache_keeps_each_batch_of_an_interrupted_call():
     def interrupted(text):
         if "third" in text:
             raise KeyboardInterrupt
         return backwards(text)
 
-    memo, passages = {}, [passage(f"the {word} one") for word in ("first", "second", "third")]
+    cache, passages = {}, [passage(f"the {word} one") for word in ("first", "second", "third")]
     with pytest.raises(KeyboardInterrupt):
-        scripted(interrupted).translate_passages(passages, memo=memo)
+        scripted(interrupted).translate_passages(passages, cache=cache)
     resumed = scripted(backwards)
-    assert resumed.translate_passages(passages, memo=memo) == scripted(backwards).translate_passages(passages)
+    assert resumed.translate_passages(passages, cache=cache) == scripted(backwards).translate_passages(
+        passages
+    )
     assert resumed.models[0].rounds == [["the third one"]]
 
     other = scripted(backwards, languages=("en", "fr"))
-    other.translate_passages(passages, memo=memo)
+    other.translate_passages(passages, cache=cache)
     assert len(other.models[0].rounds[0]) == 3
 
 

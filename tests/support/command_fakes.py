@@ -3,6 +3,7 @@
 import os
 import signal
 import time
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -10,6 +11,7 @@ from nmt_runtime.errors import ModelError
 from nmt_runtime.models.manifest import Direction
 from nmt_runtime.models.routes import Leg, NoRouteError, Route
 from nmt_runtime.passage import Flag, TranslatedPassage, plain_text
+from nmt_runtime.translator import Translator
 
 
 class FakeModels:
@@ -19,7 +21,7 @@ class FakeModels:
         self.requests = []  # (source, target, offline)
         self.loads = []  # the keyword arguments of each Translator
         self.calls = []  # the number of passages in each call
-        self.translated = []  # what the memo did not hold
+        self.translated = []  # what the cache did not hold
         self.checksums = {"weights": "1"}
         self.phrasebook = False
         self.installed = None  # source languages; None is all of them
@@ -44,26 +46,28 @@ class FakeModels:
         self.loads.append(options)
         manifest = SimpleNamespace(checksums=self.checksums, directions=(route.legs[0].direction,))
         model = SimpleNamespace(manifest=manifest, precision="int8", device="cpu")
-        return SimpleNamespace(route=route, models=(model,), translate_passages=self.translate_passages)
+        translator = SimpleNamespace(route=route, models=(model,), translate_passages=self.translate_passages)
+        translator.translate_documents = partial(Translator.translate_documents, translator)
+        return translator
 
-    def translate_passages(self, passages, *, on_progress=None, memo=None):
+    def translate_passages(self, passages, *, on_progress=None, cache=None):
         self.calls.append(len(passages))
-        return [self._translate(passage, on_progress, {} if memo is None else memo) for passage in passages]
+        return [self._translate(passage, on_progress, {} if cache is None else cache) for passage in passages]
 
-    def _translate(self, passage, on_progress, memo):
-        parts = tuple(self._text(part, memo) if isinstance(part, str) else part for part in passage.parts)
+    def _translate(self, passage, on_progress, cache):
+        parts = tuple(self._text(part, cache) if isinstance(part, str) else part for part in passage.parts)
         text = plain_text(passage.parts)
         if on_progress:
             on_progress(len(text))
         flags = [Flag("numbers", f"check {text}", passage.line, text)] * ("doubtful" in text)
         return TranslatedPassage(parts, tuple(flags))
 
-    def _text(self, text, memo):
-        if memo.get(text) is None:
+    def _text(self, text, cache):
+        if cache.get(text) is None:
             self.before_each(text)
             self.translated.append(text)
-            memo.update({text: text.replace("\n", " ").upper()})
-        return memo.get(text)
+            cache.update({text: text.replace("\n", " ").upper()})
+        return cache.get(text)
 
 
 def _misbehave(text):

@@ -12,7 +12,7 @@ from nmt_runtime.console import describe, say
 from nmt_runtime.errors import InputError, NmtError
 from nmt_runtime.formats.document import ReadOptions
 from nmt_runtime.jobs.job import Job
-from nmt_runtime.jobs.journal import RunMemo
+from nmt_runtime.jobs.journal import RunCache
 from nmt_runtime.jobs.plan import Plan, Task
 from nmt_runtime.jobs.report import FileEntry, Report
 from nmt_runtime.jobs.sources import Reading, Source
@@ -55,9 +55,9 @@ class Run:
             self._prepare(task)
         groups = self._group_by_language()
         target = self._options.target or self._default_target(groups)
-        with closing(RunMemo()) as memo:
+        with closing(RunCache()) as cache:
             for guess, tasks in groups.items():
-                self._translate_group(tasks, guess, target, memo)
+                self._translate_group(tasks, guess, target, cache)
 
     def _prepare(self, task: Task) -> None:
         if self._plan.to_folder and task.output.is_taken:
@@ -93,7 +93,7 @@ class Run:
         return choose_target(sizes.most_common(1)[0][0], self._choice.models) if sizes else None
 
     def _translate_group(
-        self, tasks: list[Task], guess: Guess | None, target: str | None, memo: RunMemo
+        self, tasks: list[Task], guess: Guess | None, target: str | None, cache: RunCache
     ) -> None:
         options = replace(self._options, source=guess.language if guess else None, target=target)
         job = None
@@ -106,19 +106,19 @@ class Run:
             if reading is None:
                 continue
             with self._contained(*tasks[index:]):
-                job = job or self._start_job(guess, options, memo)
+                job = job or self._start_job(guess, options, cache)
             if job is None:
                 return
             with self._contained(task), _named(task):
                 self._translate(task, reading, job)
 
-    def _start_job(self, guess: Guess | None, options: ReadOptions, memo: RunMemo) -> Job:
+    def _start_job(self, guess: Guess | None, options: ReadOptions, cache: RunCache) -> Job:
         if guess is None or options.target is None:
-            return Job(None, "", memo)
+            return Job(None, "", cache)
         glossary = self._choice.read_glossary(guess.language, options.target)
         route = choose_route(guess, options.target, self._choice, detected=self._options.source is None)
         settings = repr((options, self._choice.beam, glossary and glossary.terms))
-        return Job(self._choice.load(route, glossary), settings, memo)
+        return Job(self._choice.load(route, glossary), settings, cache)
 
     def _translate(self, task: Task, reading: Reading, job: Job) -> None:
         with closing(ProgressBar(task.name, reading.size)) as bar:

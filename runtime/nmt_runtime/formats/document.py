@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from nmt_runtime.passage import Flag, Parts, Passage
+from nmt_runtime.passage import Flag, Parts, Passage, TranslatedPassage, plain_text
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -26,3 +26,20 @@ class Document(Protocol):
 
     def render(self, translations: Sequence[Parts]) -> bytes:
         """The whole file, with one translation in the place of each passage. Text is written as UTF-8."""
+
+
+@dataclass(frozen=True, slots=True)
+class TranslatedDocument:
+    content: bytes
+    flags: tuple[Flag, ...]  # by line
+    changed: bool  # whether any of its prose differs from the source's
+
+
+def rendered(document: Document, results: Sequence[TranslatedPassage]) -> TranslatedDocument:
+    content = document.render([result.parts for result in results])
+    flags = [*document.flags, *(flag for result in results for flag in result.flags)]
+    changed = any(
+        plain_text(passage.parts).split() != plain_text(result.parts).split()
+        for passage, result in zip(document.passages, results, strict=True)
+    )
+    return TranslatedDocument(content, tuple(sorted(flags, key=lambda flag: flag.line)), changed)

@@ -1,7 +1,6 @@
 """A test set, read and translated one line to a segment, exactly as `translate --lines` would."""
 
 from collections.abc import Callable, Sequence
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,7 +8,6 @@ from nmt_runtime.errors import InputError
 from nmt_runtime.formats.document import ReadOptions
 from nmt_runtime.formats.encoding import decode
 from nmt_runtime.formats.plain.document import PlainDocument
-from nmt_runtime.jobs.sources import WINDOW_LINES
 
 if TYPE_CHECKING:
     from nmt_runtime.translator import Translator
@@ -48,13 +46,6 @@ def translate_segments(
     translator: "Translator", segments: Sequence[str], on_progress: Callable[[int], None] | None = None
 ) -> tuple[list[str], int]:
     """Each segment's translation, and how many of them were flagged."""
-    hypotheses, flagged = [], 0
-    for start in range(0, len(segments), WINDOW_LINES):
-        documents = [PlainDocument(segment, lines=True) for segment in segments[start : start + WINDOW_LINES]]
-        passages = [passage for document in documents for passage in document.passages]
-        remaining = iter(translator.translate_passages(passages, on_progress=on_progress))
-        for document in documents:
-            results = list(islice(remaining, len(document.passages)))
-            hypotheses.append(document.render_text([result.parts for result in results]))
-            flagged += any(result.flags for result in results)
-    return hypotheses, flagged
+    documents = [PlainDocument(segment, lines=True) for segment in segments]
+    results = translator.translate_documents(documents, on_progress=on_progress)
+    return [result.content.decode() for result in results], sum(bool(result.flags) for result in results)

@@ -6,11 +6,12 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
+from nmt_runtime.formats.document import TranslatedDocument, rendered
 from nmt_runtime.jobs.journal import journalled
 from nmt_runtime.jobs.output import Output
 from nmt_runtime.jobs.sources import Reading, Window
-from nmt_runtime.passage import Flag, Passage, TranslatedPassage, plain_text
-from nmt_runtime.pipeline.cache import Memo
+from nmt_runtime.passage import Flag, TranslatedPassage, plain_text
+from nmt_runtime.pipeline.cache import Cache
 
 if TYPE_CHECKING:
     from nmt_runtime.translator import Translator
@@ -31,45 +32,40 @@ class Watcher(Protocol):
 class Job:
     translator: "Translator | None"  # None for input without prose, which is only copied
     settings: str  # everything but the models and the input that the result depends on
-    memo: Memo
+    cache: Cache
 
     def run(self, reading: Reading, output: Output, watcher: Watcher) -> bool:
         """Write the translation, and say whether any of it differs from the input."""
         changed = False
         with ExitStack() as stack:
-            memo = self.memo
+            cache = self.cache
             if output.path and output.is_file:
-                memo = journal = stack.enter_context(
-                    journalled(output.path, self._fingerprint(reading), memo)
+                cache = journal = stack.enter_context(
+                    journalled(output.path, self._fingerprint(reading), cache)
                 )
                 if journal.recovered:
                     watcher.resumed()
             stream = stack.enter_context(output.open())
             for window in reading.windows:
-                document = window.document
-                results = self._translate(window, memo, watcher)
+                result = self._translate(window, cache, watcher)
                 watcher.writing()
-                stream.write(document.render([result.parts for result in results]))
+                stream.write(result.content)
                 stream.flush()
-                watcher.flagged([*document.flags, *(flag for result in results for flag in result.flags)])
-                changed = changed or any(map(_differs, document.passages, results))
+                watcher.flagged(result.flags)
+                changed = changed or result.changed
         return changed
 
-    def _translate(self, window: Window, memo: Memo, watcher: Watcher) -> list[TranslatedPassage]:
-        passages = window.document.passages
-        prose = sum(len(plain_text(passage.parts)) for passage in passages)
+    def _translate(self, window: Window, cache: Cache, watcher: Watcher) -> TranslatedDocument:
+        document = window.document
+        prose = sum(len(plain_text(passage.parts)) for passage in document.passages)
         if self.translator is None or not prose:
             watcher.advanced(window.size)
-            return [TranslatedPassage(passage.parts) for passage in passages]
-        return self.translator.translate_passages(
-            passages, on_progress=lambda done: watcher.advanced(window.size * done / prose), memo=memo
-        )
+            return rendered(document, [TranslatedPassage(passage.parts) for passage in document.passages])
+        return self.translator.translate_documents(
+            [document], on_progress=lambda done: watcher.advanced(window.size * done / prose), cache=cache
+        )[0]
 
     def _fingerprint(self, reading: Reading) -> str:
         models = self.translator.models if self.translator else ()
         used = [(model.manifest.checksums, model.manifest.directions, model.precision) for model in models]
         return hashlib.sha256(ascii((reading.digest, self.settings, used)).encode()).hexdigest()
-
-
-def _differs(passage: Passage, result: TranslatedPassage) -> bool:
-    return plain_text(passage.parts).split() != plain_text(result.parts).split()

@@ -1,4 +1,4 @@
-"""Finished sentences: a run's memo, and the journal that lets a killed job resume."""
+"""Finished sentences: a run's cache, and the journal that lets a killed job resume."""
 
 import hashlib
 import os
@@ -11,47 +11,59 @@ from typing import BinaryIO
 import msgspec
 
 from nmt_runtime.errors import NmtError
-from nmt_runtime.pipeline.cache import Memo
+from nmt_runtime.pipeline.cache import Cache
 
 FORMAT_VERSION = 1
+_MOST_IN_MEMORY = 16_000  # results, of about half a kilobyte each
 
 
-class RunMemo:
-    """Every result of one run. SQLite keeps 2 MB in memory, and the rest in a file that dies with the run."""
+class RunCache:
+    """Every result of one run. The latest are in memory, and the rest in a file that dies with the run."""
 
     def __init__(self) -> None:
-        self._database = sqlite3.connect("")
-        self._database.execute("CREATE TABLE memo (key TEXT PRIMARY KEY, result TEXT)")
+        self._latest: dict[str, str] = {}
+        self._database: sqlite3.Connection | None = None
 
     def get(self, key: str) -> str | None:
-        row = self._database.execute("SELECT result FROM memo WHERE key = ?", (key,)).fetchone()
+        if key in self._latest or self._database is None:
+            return self._latest.get(key)
+        row = self._database.execute("SELECT result FROM cache WHERE key = ?", (key,)).fetchone()
         return row[0] if row else None
 
     def update(self, results: Mapping[str, str], /) -> None:
+        self._latest.update(results)
+        if len(self._latest) < _MOST_IN_MEMORY:
+            return
         try:
-            self._database.executemany("INSERT OR REPLACE INTO memo VALUES (?, ?)", results.items())
+            self._database = self._database or sqlite3.connect("")
+            self._database.execute("CREATE TABLE IF NOT EXISTS cache (key TEXT PRIMARY KEY, result TEXT)")
+            self._database.executemany(
+                "INSERT OR REPLACE INTO cache VALUES (?, ?)", sorted(self._latest.items())
+            )
         except sqlite3.Error as error:
             raise NmtError(f"cannot write to the temporary folder: {error}") from error
+        self._latest.clear()
 
     def close(self) -> None:
-        self._database.close()
+        if self._database:
+            self._database.close()
 
 
 class Journal:
-    """A memo that also appends each result to a file: a header line, then one JSON pair to a line."""
+    """A cache that also appends each result to a file: a header line, then one JSON pair to a line."""
 
-    def __init__(self, path: Path, fingerprint: str, memo: Memo) -> None:
+    def __init__(self, path: Path, fingerprint: str, cache: Cache) -> None:
         self.path = path
-        self._memo = memo
+        self._cache = cache
         self._header = msgspec.json.encode({"format_version": FORMAT_VERSION, "job": fingerprint}) + b"\n"
         self._file: BinaryIO | None = None
         self.recovered = self._recover()
 
     def get(self, key: str) -> str | None:
-        return self._memo.get(key)
+        return self._cache.get(key)
 
     def update(self, results: Mapping[str, str], /) -> None:
-        self._memo.update(results)
+        self._cache.update(results)
         self._file = self._file or self._open()
         self._file.writelines(msgspec.json.encode(pair) + b"\n" for pair in results.items())
         self._file.flush()
@@ -62,14 +74,14 @@ class Journal:
                 self._file.close()
 
     def _recover(self) -> bool:
-        """Put what this job did earlier into the memo, and say whether there was any."""
+        """Put what this job did earlier into the cache, and say whether there was any."""
         if self.path.is_symlink() or not self.path.is_file():
             return False
         found = False
         with self.path.open("rb") as file:
             for line in file if file.read(len(self._header)) == self._header else ():
                 with suppress(msgspec.DecodeError, UnicodeDecodeError):  # the line that a kill cut short
-                    self._memo.update(dict([msgspec.json.decode(line, type=tuple[str, str])]))
+                    self._cache.update(dict([msgspec.json.decode(line, type=tuple[str, str])]))
                     found = True
         return found
 
@@ -89,9 +101,9 @@ def journal_path(output: Path) -> Path:
 
 
 @contextmanager
-def journalled(output: Path, fingerprint: str, memo: Memo) -> Iterator[Journal]:
+def journalled(output: Path, fingerprint: str, cache: Cache) -> Iterator[Journal]:
     """The journal beside `output`, which is deleted if the block succeeds."""
-    journal = Journal(journal_path(output), fingerprint, memo)
+    journal = Journal(journal_path(output), fingerprint, cache)
     try:
         yield journal
     finally:

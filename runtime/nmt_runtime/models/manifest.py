@@ -30,6 +30,7 @@ class Direction(Struct, frozen=True, kw_only=True, omit_defaults=True):
     # [start, stop) runs of the ids that the softmax covers; empty means the whole vocabulary.
     output_ranges: tuple[tuple[TokenId, TokenId], ...] = ()
     stand_ins: tuple[str, ...] = ()  # kinds of stand-in that come through this model, best first
+    remedies: tuple[str, ...] | None = None  # repairs for its quirks; None leaves them to the pipeline
     scores: dict[str, float] = {}  # measured, keyed like "flores200.chrf"
     phrasebook: bool = False  # good for short everyday sentences only
 

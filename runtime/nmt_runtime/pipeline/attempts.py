@@ -1,146 +1,166 @@
-"""The ways of showing one sentence to a model, and the reading of what comes back."""
+"""Shows one segment to a model, reads what comes back, and checks it."""
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
 import regex
+from msgspec import Struct
 
-from nmt_runtime.engine.protocol import TranslationModel
+from nmt_runtime.engine.protocol import Request, TranslationModel
+from nmt_runtime.languages import Pattern, get_language
+from nmt_runtime.languages.scripts import FULL_STOPS, STOPS, WORD
 from nmt_runtime.models.manifest import Direction
-from nmt_runtime.pipeline.amounts.number_repairs import in_plain_figures
-from nmt_runtime.pipeline.amounts.numbers import FIGURE, localise
-from nmt_runtime.pipeline.amounts.unit_symbols import COUNTRY_OF_DOLLAR, UNIT_SYMBOL
-from nmt_runtime.pipeline.checks.checker import SYMBOL, Checker
-from nmt_runtime.pipeline.placeholders import ATOM, COUNT, SLOT, Hider, Hints, fill
+from nmt_runtime.options import SearchOptions
+from nmt_runtime.pipeline.checks.checker import Checker
+from nmt_runtime.pipeline.checks.hallucination import least_gain
+from nmt_runtime.pipeline.driver import Work
+from nmt_runtime.pipeline.memory import Memory
+from nmt_runtime.pipeline.outcome import Alternative, Outcome
+from nmt_runtime.pipeline.placeholders import ATOM, COUNT, SLOT, Segment, fill
 from nmt_runtime.pipeline.protect.stand_ins import KINDS, Disguise
-from nmt_runtime.pipeline.remedies.leads import LEAD, LEADS
+from nmt_runtime.pipeline.remedies import Remedy, remedies_for
+from nmt_runtime.pipeline.remedies.leads import LEAD
 from nmt_runtime.pipeline.restore.casing import Casing, capitalised
 from nmt_runtime.pipeline.restore.spelling import Alphabet
 from nmt_runtime.pipeline.segment.sentences import is_abbreviation
 
 # Models are trained on few sentences longer than this, and start to leave out clauses.
 MAX_TOKENS = 120
+RETRY_BEAM = 4
 _MOST_GROWTH = 1.6  # the most tokens that a translation usually takes for each of its source's
-LITERAL_PROBLEMS = ("numbers", "units", "symbols")
 
-_LITERAL = regex.compile(
-    rf"(?P<figure>(?<!\p{{L}}-|\d)(?:(?<![^\s(])[-−+])?(?:(?:{COUNTRY_OF_DOLLAR})?\p{{Sc}}\s?)?"
-    rf"(?P<digits>{FIGURE.pattern})(?:\s?\p{{Sc}}|%|\+(?!\s?\d)|{UNIT_SYMBOL})?)|(?:{SYMBOL.pattern})++|\p{{Sc}}"
-)
-_SPACE_BEFORE_STOP = regex.compile(r" (?=[.,](?: |$))|(?<=\d) (?=:\d)")  # French spacing would split 16:9
-_ADDED_STOP = regex.compile(r"(?r)([\w.]*\p{L}|[^\w.]|\d{3})[.।。]")
-_ADDED_MARK = regex.compile(r"\s?[!:]\Z")
-_OPEN_ENDED = regex.compile(r"(?r)[^.!?।॥。！？۔\p{Pe}\p{Pf}\"']")
+_SPACE_BEFORE_STOP = Pattern(r" (?=[.,](?: |$))|(?<=\d) (?=:\d)")  # spacing that would split 16:9
+_ADDED_STOP = Pattern(rf"(?r)([\w.]*\p{{L}}|[^\w.]|\d{{3}})[{FULL_STOPS}]")
+_ADDED_MARK = Pattern(r"\s?[!:]\Z")
+_CLOSING = regex.compile(rf"(?!…)[{STOPS}\p{{Pe}}\p{{Pf}}\"']")
 
 
-@dataclass(frozen=True, slots=True)
-class Attempt:
-    disguise: Disguise
+class Attempt(Struct):
+    """One way of showing a segment."""
+
+    shown: str
+    ids: list[int]
+    disguise: Disguise | None  # None: it has no atoms
     literals: dict[str, str]  # what this attempt alone has hidden
     open_ended: bool  # a heading or a label, which must gain no closing mark
-    lead: str = ""  # put before the sentence, and taken off its translation
+    lead: str  # put before the sentence, and taken off its translation
 
 
 class Presenter:
     """Knows what one model, in one direction, can be shown."""
 
     def __init__(self, model: TranslationModel, direction: Direction) -> None:
-        self.source, self.target = direction.source, direction.target
-        decoding = model.manifest.decoding
-        self.alphabet = Alphabet(
-            model.source_vocabulary, model.target_vocabulary, direction, decoding.added_letters
-        )
-        self.source_casing, self.target_casing = (
-            Casing(model.source_vocabulary, self.source),
-            Casing(model.target_vocabulary, self.target),
-        )
-        self._vocabulary = model.source_vocabulary
-        self.limit = min(decoding.max_source_tokens - len(direction.prefix_ids) - 1, MAX_TOKENS)
+        self.model, self.direction = model, direction
+        self.source, self.target = source, target = direction.source, direction.target
+        self.languages = get_language(source), get_language(target)
+        self.remedies = frozenset(remedies_for(model.manifest, direction))
+        self.memory = Memory.of_set_phrases(source, target)
+        decoding, reads, writes = model.manifest.decoding, model.source_vocabulary, model.target_vocabulary
+        self.alphabet = Alphabet(reads, writes, direction, decoding.added_letters)
+        self.source_casing, self.target_casing = Casing(reads, source), Casing(writes, target)
         self.stops_at = decoding.stops_at or math.inf
-        self.safe_limit = min(self.limit, self.stops_at / _MOST_GROWTH)
-        self._kinds = [kind for kind in direction.stand_ins if kind in KINDS] or list(KINDS)
-
-    def tokens(self, shown: str) -> int:
-        return self._vocabulary.count(shown)
-
-    def fits(self, shown: str) -> bool:
-        return self.tokens(shown) <= self.limit
+        added = len(direction.prefix_ids) + 1
+        self.limit = min(decoding.max_source_tokens, MAX_TOKENS + added)  # of a request's ids
+        self.safe_limit = min(self.limit, self.stops_at / _MOST_GROWTH + added)
+        self.kinds = [kind for kind in direction.stand_ins if kind in KINDS] or list(KINDS)
 
     def checker(self, text: str) -> Checker:
         return Checker(text, self.source, self.target, self.source_casing.is_known)
 
-    def first(self, text: str, hints: Hints) -> Attempt:
-        return self._attempt(text, self._kinds[0], hints)
+    def attempt(self, segment: Segment, *, kind: str = "", lead: str = "", unhinted: str = "") -> Attempt:
+        """An atom is shown as its hint, or as a `kind` of stand-in if it has none or is `unhinted`."""
+        shown, disguise = lead + segment.text, None
+        if segment.placeholders and (atoms := ATOM.findall(shown)):
+            hints = {
+                atom: segment[atom].hint for atom in atoms if segment[atom].hint and atom not in unhinted
+            }
+            usable = {
+                atom: hint for atom, hint in hints.items() if hint == COUNT or self.alphabet.can_copy(hint)
+            }
+            disguise = Disguise(shown, kind or self.kinds[0], usable, self.languages[0])
+            shown = disguise.shown
+        ids = self.model.source_ids(shown, self.direction)
+        return Attempt(shown, ids, disguise, {}, not _CLOSING.match(segment.text[-1:]), lead)
 
-    def others(self, first: Attempt, text: str, hints: Hints, problem: str) -> list[Attempt]:
-        """Other ways than the first to show a sentence that had this problem, likeliest first."""
-        disguised = [self._attempt(text, kind, {}) for kind in self._kinds[:3]] if ATOM.search(text) else []
-        led = [replace(self.first(lead + text, hints), lead=lead) for lead in LEADS]
-        if problem == "protected":
-            ways = disguised
-        elif problem == "copied":
-            tidied = capitalised(self.source_casing.lowered(text)) + "." * (first.open_ended and " " in text)
-            ways = [replace(self.first(tidied, hints), open_ended=first.open_ended), led[0], *disguised]
-        elif problem == "invented":
-            ways = led
-        elif problem == "numbers":
-            plain = in_plain_figures(text, self.source)
-            ways = [
-                led[0] if plain == text else self.first(plain, hints),
-                *self._without_literals(plain, hints),
-            ]
-        elif problem in LITERAL_PROBLEMS:
-            ways = [*self._without_literals(text, hints), led[0]]
-        elif problem == "unknown":  # it may be a piece of a figure
-            ways = [led[0], *self._without_literals(text, hints)[:1], *disguised]
-        else:
-            ways = [led[0], *disguised]
-        distinct = {way.disguise.shown: way for way in ways if way.disguise.shown != first.disguise.shown}
-        return [way for shown, way in distinct.items() if self.fits(shown)]
-
-    def _without_literals(self, text: str, hints: Hints) -> list[Attempt]:
-        """With easy numbers in their place, and then with stand-ins."""
-        hider = Hider(text, hints)
-        hidden = self.hide_literals(text, hider)
-        return [self._attempt(hidden, self._kinds[0], each, hider.contents) for each in (hider.hints, hints)]
-
-    def hide_literals(self, text: str, hider: Hider) -> str:
-        """Hide the figures and symbols, for a model that has changed one."""
-
-        def hide(match: regex.Match[str]) -> str:
-            if not match["figure"]:
-                return hider.hide(match[0])
-            return hider.hide(
-                match[0].replace(match["digits"], localise(match["digits"], self.source, self.target)), COUNT
-            )
-
-        return str(_LITERAL.sub(hide, text))
-
-    def _attempt(self, text: str, kind: str, hints: Hints, literals: dict[str, str] | None = None) -> Attempt:
-        usable = {
-            slot: hint
-            for slot, hint in hints.items()
-            if slot in text and (hint == COUNT or self.alphabet.can_copy(hint))
-        }
-        return Attempt(
-            Disguise(text, kind, usable, self.source, self.target),
-            literals or {},
-            bool(_OPEN_ENDED.match(text)),
-        )
+    def fits(self, attempt: Attempt) -> bool:
+        return len(attempt.ids) <= self.limit
 
     def read(self, attempt: Attempt, output: str) -> str:
         """The model's output as masked text."""
-        shown = attempt.disguise.shown
-        output = self.alphabet.repair(SLOT.sub("", output), shown)
-        output = _SPACE_BEFORE_STOP.sub("", output)
+        shown = attempt.shown
+        output = output if output.isprintable() else SLOT.sub("", output)
+        output = self.alphabet.repair(output, shown)
+        if Remedy.LETTERS in self.remedies:
+            output = self.alphabet.fill_in_letters(output, shown)
+        if " ." in output or " ," in output or " :" in output:
+            output = _SPACE_BEFORE_STOP.sub("", output)
         if attempt.lead:
             output = LEAD.sub("", output)
             output = output if shown.removeprefix(attempt.lead)[:1].islower() else capitalised(output)
         if attempt.open_ended:
             keeps_mark = shown.endswith((":", "：")) or "¡" in output
             output = self.without_stop(output if keeps_mark else _ADDED_MARK.sub("", output))
-        return fill(attempt.disguise.restore(output), attempt.literals)
+        return fill(attempt.disguise.restore(output), attempt.literals) if attempt.disguise else output
 
     def without_stop(self, output: str) -> str:
         stop = _ADDED_STOP.match(output)
         return output[:-1].rstrip() if stop and not is_abbreviation(stop[1], self.target) else output
+
+    def continuing(self, text: str) -> str:
+        """Without the capital that a model gives to whatever it begins with."""
+        text = text.removeprefix(", ")
+        word = WORD.match(text)
+        is_common = word and word[0].istitle() and self.target_casing.is_common(word[0])
+        return text[0].lower() + text[1:] if is_common else text
+
+
+class Searches(Struct, frozen=True):
+    usual: SearchOptions
+    wide: SearchOptions  # gives the whole of an unpruned beam
+    narrow: bool = (
+        False  # a narrow search mends a sentence as often as the usual one, with a third of the rows
+    )
+
+    @classmethod
+    def around(cls, usual: SearchOptions) -> "Searches":
+        width = max(usual.beam_size, RETRY_BEAM)
+        return cls(usual, replace(usual, beam_size=width, n_best=width))
+
+    def request(self, attempt: Attempt, *, wide: bool = False, narrow: bool = False) -> Request:
+        if wide:
+            return Request(attempt.shown, attempt.ids, self.wide)
+        return Request(attempt.shown, attempt.ids, self.usual, narrow or self.narrow)
+
+
+class Trial:
+    """The tries at translating one segment whole."""
+
+    def __init__(self, presenter: Presenter, searches: Searches, segment: Segment) -> None:
+        self.presenter, self.searches, self.segment, self.text = presenter, searches, segment, segment.text
+        self.first = presenter.attempt(segment)
+        self.checker = presenter.checker(segment.text)
+
+    def reworded(self, text: str) -> Attempt:
+        return self.presenter.attempt(self.segment.with_text(text))
+
+    def run(self, attempts: Sequence[Attempt], *, retry: bool = True, wide: bool = False) -> Work[Outcome]:
+        """The first hypothesis that passes every check, or else the source with the best one's problem."""
+        answers = yield [self.searches.request(each, wide=wide, narrow=retry) for each in attempts]
+        presenter, checker, problems = self.presenter, self.checker, []
+        for attempt, answer in zip(attempts, answers, strict=True):
+            passed: dict[str, float] = {}
+            for hypothesis in answer:
+                output = checker.mend(presenter.read(attempt, hypothesis.text))
+                if not hypothesis.finished:
+                    problems.append("unfinished")
+                elif hypothesis.gain is not None and hypothesis.gain < least_gain(self.text, on_retry=retry):
+                    problems.append("invented")
+                elif problem := checker.problem(output, stopped=len(hypothesis.ids) >= presenter.stops_at):
+                    problems.append(problem)
+                else:
+                    passed.setdefault(output, hypothesis.score)
+            if passed:
+                best, *rest = passed.items()
+                return Outcome(*best, (), tuple(Alternative(*each) for each in rest) if rest else ())
+        return Outcome(self.text, answers[0][0].score, (problems[0],), translated=False)

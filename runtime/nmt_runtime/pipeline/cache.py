@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Protocol
 
 
-class Memo(Protocol):
+class Cache(Protocol):
     """Maps a digest of a model, its options and one input to the model's answer, as one line of JSON.
 
     A dict will do. The caller owns it and decides how long it lives. It is used on the calling thread only.

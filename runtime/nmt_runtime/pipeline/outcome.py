@@ -1,7 +1,10 @@
-"""What became of one masked sentence."""
+"""What became of one segment."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 
 @dataclass(frozen=True, slots=True)
@@ -10,9 +13,8 @@ class Alternative:
     score: float
 
 
-@dataclass(frozen=True, slots=True)
-class Outcome:
-    text: str  # holds each slot of the source once
+class Outcome(Struct, frozen=True, gc=False):
+    text: str  # holds each placeholder of the source once
     score: float = 0.0
     problems: tuple[str, ...] = ()  # kinds of flag
     alternatives: tuple[Alternative, ...] = ()
@@ -27,6 +29,8 @@ class Outcome:
 
     def followed_by(self, later: "Outcome") -> "Outcome":
         """The outcome of a pivot whose first leg this was."""
+        if not self.score and not self.problems:
+            return later
         alternatives = tuple(Alternative(each.text, self.score + each.score) for each in later.alternatives)
         both = Outcome(later.text, self.score + later.score, self.problems, alternatives, later.translated)
         return both.flagged(*later.problems)

@@ -22,7 +22,6 @@ from nmt_runtime.languages.detection import SAMPLE_CHARACTERS
 from nmt_runtime.languages.tags import parse_tag, parse_target, same_language
 from nmt_runtime.models.routes import Route, describe_languages, install_name
 from nmt_runtime.passage import Flag, plain_text
-from nmt_runtime.pipeline.checks.checker import PROBLEMS
 from nmt_runtime.server.directory import Detected, Directory, Listing
 from nmt_runtime.server.lanes import Lane, LaneModel
 from nmt_runtime.server.options import ServerOptions
@@ -30,7 +29,6 @@ from nmt_runtime.server.parameters import FileRequest, Languages, TextRequest
 from nmt_runtime.server.pool import TranslatorPool
 from nmt_runtime.translator import Translator
 
-_WINDOW_PASSAGES = 1000  # enough to fill batches with sentences of like length, in bounded memory
 _language, _target = map(lru_cache(maxsize=256), (parse_tag, parse_target))
 
 _Reader = Callable[[ReadOptions], Sequence[Document]]
@@ -144,30 +142,17 @@ def _sample(documents: Sequence[Document]) -> str:
 
 
 def _translate_documents(translator: Translator, documents: Sequence[Document]) -> list[Item]:
-    passages = [passage for document in documents for passage in document.passages]
-    memo: dict[str, str] = {}
-    results = (
-        result
-        for start in range(0, len(passages), _WINDOW_PASSAGES)
-        for result in translator.translate_passages(passages[start : start + _WINDOW_PASSAGES], memo=memo)
-    )
-    items = []
-    for document in documents:
-        own = list(islice(results, len(document.passages)))
-        content = document.render([result.parts for result in own])
-        flags = [*document.flags, *(flag for result in own for flag in result.flags)]
-        flags.sort(key=lambda flag: flag.line)
-        if own and translator.route.phrasebook:
-            flags.append(Flag("phrasebook", PROBLEMS["phrasebook"]))
-        items.append(Item(content, flags))
-    return items
+    return [
+        Item(result.content, result.flags + (translator.caveats if document.passages else ()))
+        for document, result in zip(documents, translator.translate_documents(documents), strict=True)
+    ]
 
 
 def _with_alternatives(translator: Translator, texts: Sequence[str], count: int) -> list[Item]:
-    memo: dict[str, str] = {}
-    translate = partial(translator.translate_detailed, alternatives=count, memo=memo)
+    cache: dict[str, str] = {}
+    translate = partial(translator.translate_detailed, alternatives=count, cache=cache)
     if len(texts) > 1:
-        translate("\n\n".join(texts))  # in full batches; each text then finds its sentences in the memo
+        translate("\n\n".join(texts))  # in full batches; each text then finds its sentences in the cache
     return [
         Item(result.text.encode(), result.flags, [each.text for each in result.alternatives])
         for result in map(translate, texts)

@@ -105,8 +105,8 @@ def test_a_quotation_that_cannot_be_translated_keeps_the_sources_words_and_is_fl
 def test_a_mended_quotation_hides_no_other_fault(known_words):
     text = 'She said "we want the big red one" 12 times.'
     draft = 'Sie sagte "we want the big red one" 40 Mal.'
-    translated, _ = translate(scripted(lambda shown: draft if shown == text else backwards(shown)), text)
-    assert "12" in translated and "40" not in translated and "want" not in translated
+    translator = scripted(lambda shown: draft if shown == text else backwards(shown))
+    assert translate(translator, text) == (text, ["copied"])
 
 
 def test_a_hopeless_sentence_is_costs_at_most_ten_tries():

@@ -105,14 +105,6 @@ def test_the_first_half_of_a_sentence_gains_no_full_stop():
     assert translate(translator, CLAUSES) == (backwards(CLAUSES), [])
 
 
-@pytest.mark.parametrize("recovers", [True, False])
-def test_a_scant_translation_is_tried_again_and_kept_unless_the_second_is_fuller(recovers):
-    whole, scant = backwards(CLAUSES), backwards(CLAUSES.replace(" (quite exhausted)", ""))
-    translator = scripted(lambda text: "- " + whole if recovers and text.startswith("-") else scant)
-    assert translate(translator, CLAUSES) == (whole if recovers else scant, [])
-    assert len(translator.models[0].rounds) == 2
-
-
 def test_a_long_sentence_that_is_copied_twice_goes_on_to_its_halves():
     translator = scripted(lambda text: text if "," in text else backwards(text))
     assert translate(translator, CLAUSES) == (backwards(CLAUSES), [])

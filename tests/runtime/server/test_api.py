@@ -239,8 +239,8 @@ def test_a_file_is_detected_then_read_in_its_code_page(client):
     assert client.get(stated["translatedFileUrl"]).text == "Grüße ot uoy."
 
 
-def test_a_file_of_many_windows_keeps_its_order(client, monkeypatch):
-    monkeypatch.setattr("nmt_runtime.server.service._WINDOW_PASSAGES", 7)
+def test_a_file_of_many_lots_keeps_its_order(client, monkeypatch):
+    monkeypatch.setattr("nmt_runtime.pipeline.driver._FIRST_LOT", 7)
     text = "".join(f"Good {'very ' * (number % 9)}day {number + 100}.\n\n" for number in range(12))
     url = client.upload("a.txt", text.encode()).json()["translatedFileUrl"]
     assert client.get(url).text == text.replace("very", "yrev").replace("day", "yad")

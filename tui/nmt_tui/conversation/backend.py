@@ -75,7 +75,7 @@ class LocalBackend:
                 raise UnwantedError
 
         return self._translator(source).translate_detailed(
-            text, alternatives=beam - 1, beam_size=beam, memo=self._answers, on_progress=stop_if_unwanted
+            text, alternatives=beam - 1, beam_size=beam, cache=self._answers, on_progress=stop_if_unwanted
         )
 
     def _translator(self, source: str) -> "Translator":

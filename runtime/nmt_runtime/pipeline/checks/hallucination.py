@@ -6,14 +6,12 @@ nearly as likely with no source at all, whereas a translation is far likelier wi
 
 import math
 from collections.abc import Sequence
-from itertools import accumulate, compress
+from itertools import accumulate, compress, pairwise
 from operator import sub
 
-import regex
-
-from nmt_runtime.engine.protocol import Hypothesis, TranslationModel
+from nmt_runtime.engine.protocol import Hypothesis, Request, TranslationModel
 from nmt_runtime.engine.vocabulary import WORD_START
-from nmt_runtime.languages.scripts import spoken_length
+from nmt_runtime.languages import Pattern, get_language
 from nmt_runtime.models.manifest import Direction
 from nmt_runtime.pipeline.remedies.leads import LEAD
 
@@ -23,10 +21,12 @@ _LONGEST_FRAGMENT = 32  # in characters
 _LOW_SCORES = ((_LONGEST_FRAGMENT, -0.4), (64, -0.5), (math.inf, -0.6))  # by the length of the source
 _MANY_TOKENS, _LOW_SCORE_OF_MANY = 40, -0.8
 _FEWEST_LETTERS = 16
-_WORDLIKE = regex.compile(r"[\p{L}\p{M}\d]")
-# In log-probability for each letter. With t5-small, most inventions gain under 0.45, and translations over
-# 0.5. In a fragment the two overlap, and a retry must clear that, since the model has strayed once already.
-_LEAST_GAIN, _LEAST_GAIN_OF_FRAGMENT, CLEAR_GAIN = 0.45, 0.5, 0.65
+_WORDLIKE = Pattern(r"[\p{L}\p{M}\d]")
+# In log-probability for each letter. With t5-small, most hallucinations gain under 0.45, and translations
+# over 0.5. In a fragment the two overlap, and a retry must clear that, since the model has strayed once.
+_LEAST_GAIN, _LEAST_GAIN_OF_FRAGMENT, _CLEAR_GAIN = 0.45, 0.5, 0.65
+_SUSPECTS_AT_ONCE = 8
+_FAR_FROM_END = 400  # in requests, so that a retry still has batches to ride in
 
 
 def is_suspect(candidate: Hypothesis, source: str) -> bool:
@@ -39,25 +39,51 @@ def is_suspect(candidate: Hypothesis, source: str) -> bool:
 def least_gain(source: str, *, on_retry: bool = False) -> float:
     if len(source) > _LONGEST_FRAGMENT:
         return _LEAST_GAIN
-    return CLEAR_GAIN if on_retry else _LEAST_GAIN_OF_FRAGMENT
+    return _CLEAR_GAIN if on_retry else _LEAST_GAIN_OF_FRAGMENT
 
 
-def gains(suspects: Sequence[Hypothesis], model: TranslationModel, direction: Direction) -> list[float]:
-    """How much likelier its source makes the words of each.
+class Screen:
+    """Gives each suspect hypothesis its `gain`. That reads all the weights, so a long job saves them up."""
 
-    Even an invention owes its lead, its punctuation and its length to the source, so those do not count.
-    """
-    unprompted = (
-        model.score(model.source_ids("", direction), [each.ids for each in suspects], direction)
-        if suspects
-        else []
-    )
-    found = []
-    for each, alone in zip(suspects, unprompted, strict=True):
-        counted = _spell_words([model.target_vocabulary.pieces[number] for number in each.ids[:-1]])
-        gain = sum(compress(map(sub, each.token_scores, alone), counted))
-        found.append(gain / max(spoken_length(LEAD.sub("", each.text), direction.target), 1))
-    return found
+    def __init__(self, model: TranslationModel, direction: Direction) -> None:
+        self._model, self._direction = model, direction
+        self._held: dict[Request, list[Hypothesis]] = {}
+
+    def __call__(
+        self, batch: dict[Request, list[Hypothesis]], unanswered: int
+    ) -> dict[Request, list[Hypothesis]]:
+        """The answers that are ready, which may come from earlier batches."""
+        batch = self._held | batch
+        suspects = [
+            (request, each)
+            for request, beam in batch.items()
+            for each in beam
+            if is_suspect(each, request.text)
+        ]
+        if unanswered - len(batch) > _FAR_FROM_END and len(suspects) < _SUSPECTS_AT_ONCE:
+            self._held = {request: batch[request] for request, _ in suspects}
+            return {request: beam for request, beam in batch.items() if request not in self._held}
+        self._held = {}
+        if suspects:
+            self._measure([each for _, each in suspects])
+        for request, _ in suspects:  # what a model ranks below a hallucination is usually a variation on it
+            for better, worse in pairwise(batch[request]):
+                worse.gain = min(
+                    (each.gain for each in (better, worse) if each.gain is not None), default=None
+                )
+        return batch
+
+    def _measure(self, suspects: Sequence[Hypothesis]) -> None:
+        """How much likelier its source makes the words of each, for each letter.
+
+        Even a hallucination owes its lead, punctuation and length to the source, so those are left out.
+        """
+        model, direction = self._model, self._direction
+        unprompted = model.score(model.source_ids("", direction), [each.ids for each in suspects], direction)
+        for each, alone in zip(suspects, unprompted, strict=True):
+            counted = _spell_words([model.target_vocabulary.pieces[number] for number in each.ids[:-1]])
+            gain = sum(compress(map(sub, each.token_scores, alone), counted))
+            each.gain = gain / max(get_language(direction.target).spoken_length(LEAD.sub("", each.text)), 1)
 
 
 def _spell_words(pieces: Sequence[str]) -> list[bool]:

@@ -1,97 +1,95 @@
 """Carries emphasis and links across: the marked words are translated alone, and sought in the translation."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from itertools import chain
 
-import regex
+from msgspec.structs import replace
 
-from nmt_runtime.languages.scripts import has_prose, spoken_length
-from nmt_runtime.pipeline.attempts import Presenter
-from nmt_runtime.pipeline.driver import Ask, Work, together
-from nmt_runtime.pipeline.markup.alignment import MarkedSentence, Span, counterpart
+from nmt_runtime.languages import Pattern
+from nmt_runtime.languages.scripts import has_prose
+from nmt_runtime.pipeline.attempts import Attempt, Presenter, Searches
+from nmt_runtime.pipeline.driver import Work, together
+from nmt_runtime.pipeline.markup.alignment import Alignment, counterpart
 from nmt_runtime.pipeline.outcome import Alternative, Outcome
-from nmt_runtime.pipeline.placeholders import Hider, Hints
-from nmt_runtime.pipeline.remedies.quotations import QUOTATION
+from nmt_runtime.pipeline.placeholders import Pair, Segment
 
-Translate = Callable[[str, Hints], Work[Outcome]]
+Translate = Callable[[Segment], Work[Outcome]]
+_QUOTATION = Pattern(r'["“„«]\s?([^"“”„«»]*\p{L}[^"“”„«»]*?)\s?["”“»]')
+_WITHOUT_QUOTES = str.maketrans(dict.fromkeys('"“”„«»', " "))
 
 
 class PairCarrier:
-    def __init__(self, presenter: Presenter, sentence: Translate, phrase: Translate) -> None:
-        """`sentence` gets the text without its pairs, and `phrase` words that cannot be shown as they are."""
-        self._presenter, self._sentence, self._phrase = presenter, sentence, phrase
-        self._source, self._target = presenter.source, presenter.target
+    """Translates one segment that has inline tags. Only if it is `thorough` is their place worth a flag."""
 
-    def unflagged(self, marked: str, hints: Hints) -> Work[Outcome | None]:
-        """For pairs of our own, whose place is not worth a flag."""
-        outcome = yield from self.aligned(MarkedSentence(marked, self._source), hints, thorough=False)
-        if outcome is None or not outcome.translated:
-            return None
-        return replace(outcome, problems=tuple(each for each in outcome.problems if each != "markup"))
+    def __init__(self, presenter: Presenter, searches: Searches, segment: Segment, *, thorough: bool) -> None:
+        self._presenter, self._searches, self._thorough = presenter, searches, thorough
+        self._alignment = Alignment(segment.text, presenter.languages[0])
+        self._segment = segment.with_text(self._alignment.plain)
 
-    def aligned(self, sentence: MarkedSentence, hints: Hints, *, thorough: bool) -> Work[Outcome | None]:
-        """None if the translation has no room for the pairs."""
-        spans = [span for span in sentence.spans if not sentence.is_whole(span)]
-        works = [self._gloss(sentence.words(span), hints) for span in spans]
-        outcome, *found = yield from together([self._sentence(sentence.plain, hints), *works])
+    def translate(self, sentence: Translate, phrase: Translate) -> Work[Outcome | None]:
+        """None if the translation has no room for the pairs.
+
+        `sentence` gets the text without its tags, and `phrase` words that cannot be shown as they are.
+        """
+        alignment = self._alignment
+        pairs = [pair for pair in alignment.pairs if not alignment.is_whole(pair)]
+        works = [self._words(self._segment.with_text(alignment.words(pair)), phrase) for pair in pairs]
+        outcome, *found = yield from together([sentence(self._segment), *works])
         if not outcome.translated:
             return outcome
-        glosses = {span: _texts(gloss) for span, gloss in zip(spans, found, strict=True)}
-        text, unsure = sentence.mark(outcome.text, glosses)
-        doubted = [span for span in unsure if span in glosses]
-        more = yield from together(
-            [self._more_glosses(sentence, span, hints, outcome.text, thorough) for span in doubted]
-        )
+        glosses = {pair: _texts(gloss) for pair, gloss in zip(pairs, found, strict=True)}
+        text, unsure = alignment.mark(outcome.text, glosses)
+        doubted = [pair for pair in unsure if pair in glosses]
+        more = yield from together([self._more_glosses(pair, outcome.text) for pair in doubted])
         for tier in zip(*more, strict=True):
             if unsure:
-                glosses |= {span: glosses[span] + texts for span, texts in zip(doubted, tier, strict=True)}
-                text, unsure = sentence.mark(outcome.text, glosses)
+                glosses |= {pair: glosses[pair] + texts for pair, texts in zip(doubted, tier, strict=True)}
+                text, unsure = alignment.mark(outcome.text, glosses)
         if text is None:
             return None
-        others = ((sentence.mark(each.text, glosses), each.score) for each in outcome.alternatives)
+        others = ((alignment.mark(each.text, glosses), each.score) for each in outcome.alternatives)
         alternatives = tuple(
             Alternative(other, score) for (other, doubts), score in others if other and not doubts
         )
-        return replace(outcome, text=text, alternatives=alternatives).flagged(*("markup",) * bool(unsure))
+        outcome = replace(outcome, text=text, alternatives=alternatives)
+        return outcome.flagged("markup") if unsure and self._thorough else outcome
 
-    def _gloss(self, words: str, hints: Hints, *, wide: bool = False) -> Work[Outcome]:
+    def _words(self, words: Segment, phrase: Translate) -> Work[Outcome]:
+        attempt = self._presenter.attempt(words)
+        return (
+            self._gloss(attempt) if has_prose(words.text) and self._presenter.fits(attempt) else phrase(words)
+        )
+
+    def _gloss(self, attempt: Attempt, *, wide: bool = False) -> Work[Outcome]:
         """Rough translations, unchecked: they are only compared with."""
-        attempt = self._presenter.first(words, hints)
-        if not has_prose(words) or not self._presenter.fits(attempt.disguise.shown):
-            return (yield from self._phrase(words, hints))
-        (drafts,) = yield [Ask(attempt.disguise.shown, "wide" if wide else "usual")]
-        best, *rest = (Alternative(self._presenter.read(attempt, each.text), each.score) for each in drafts)
+        (answer,) = yield [self._searches.request(attempt, wide=wide)]
+        best, *rest = (Alternative(self._presenter.read(attempt, each.text), each.score) for each in answer)
         return Outcome(best.text, alternatives=tuple(rest))
 
-    def _more_glosses(
-        self, sentence: MarkedSentence, span: Span, hints: Hints, translation: str, wide: bool
-    ) -> Work[list[list[str]]]:
+    def _more_glosses(self, pair: Pair, translation: str) -> Work[list[list[str]]]:
         """What the words become alone and in quotes and, less to be trusted, between two stand-ins."""
-        start, end = sentence.bounds(span)
-        text, hider = sentence.plain, Hider(sentence.plain, hints)
-        left, right = hider.hide("", "X1"), hider.hide("", "X2")
-        unquoted = regex.sub('["“”„«»]', " ", text)
+        (start, end), (source, target) = self._alignment.bounds(pair), self._presenter.languages
+        text, copy = self._segment.text, self._segment.with_text("")
+        left, right, unquoted = copy.hide("", "X1"), copy.hide("", "X2"), text.translate(_WITHOUT_QUOTES)
         ways = [
             text[start:end],
             f'{unquoted[:start]}"{unquoted[start:end]}"{unquoted[end:]}',
             f"{text[:start]} {left} {text[start:end]} {right} {text[end:]}",
         ]
-        if not all(
-            self._presenter.fits(self._presenter.first(way, hider.hints).disguise.shown) for way in ways
-        ):
+        attempts = [self._presenter.attempt(copy.with_text(way)) for way in ways]
+        if not all(map(self._presenter.fits, attempts)):
             return [[], []]
-        alone, quoted, flanked = map(
-            _texts, (yield from together([self._gloss(way, hider.hints, wide=wide) for way in ways]))
-        )
-        tiers, longest = [], 2 * spoken_length(text[start:end], self._source) + 8
+        works = [self._gloss(attempt, wide=self._thorough) for attempt in attempts[not has_prose(ways[0]) :]]
+        *alone, quoted, flanked = map(_texts, (yield from together(works)))
+        tiers, longest = [], 2 * source.spoken_length(ways[0]) + 8
         for splits in (
-            map(QUOTATION.split, quoted),
-            (regex.split(f"[{left}{right}]", each) for each in flanked),
+            map(_QUOTATION.split, quoted),
+            (each.replace(right, left).split(left) for each in flanked),
         ):
             found = [split for split in splits if len(split) == 3]
             glosses = [words for split in found for words in (split[1], counterpart(split, translation))]
-            tiers.append([words for words in glosses if spoken_length(words, self._target) <= longest])
-        return [alone + tiers[0], tiers[1]]
+            tiers.append([words for words in glosses if target.spoken_length(words) <= longest])
+        return [[*chain(*alone), *tiers[0]], tiers[1]]
 
 
 def _texts(outcome: Outcome) -> list[str]:

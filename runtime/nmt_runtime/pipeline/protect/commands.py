@@ -8,7 +8,8 @@ import re
 from collections.abc import Iterator
 
 from nmt_runtime.languages.scripts import word_set
-from nmt_runtime.pipeline.placeholders import MARKERS, opening
+from nmt_runtime.pipeline.placeholders import MARKER, MARKERS, OPEN
+from nmt_runtime.pipeline.protect.rules import ANY_LANGUAGE
 
 _PACKAGING = word_set("install uninstall remove add update upgrade init run search show publish")
 _BUILDING = word_set("build test clean start stop exec create new")
@@ -46,16 +47,6 @@ _ALSO_WORDS = word_set(
     poetry sort source tail tar tee touch wc yarn yum zip"""
 )
 _ALSO_VERBS = word_set("go make")  # before their subcommands too, as in "make clean water free"
-# No argument is likely to be one of these, so the sentence goes on there.
-_PROSE = re.compile(
-    r"""a|an|the|and|or|but|to|of|in|into|on|at|by|for|from|with|without|as|if|when|while|until|unless|after
-    |before|then|than|so|that|this|these|it|its|you|your|we|is|are|was|were|be|has|have|does|did|do|can|cannot
-    |will|would|should|must|may|not|no|per|again|first|now|later|once|twice|here|there|instead|rather|too|also
-    |inside|every|each|which|because|fails|needs|requires|works|hangs|commands?|options?
-    |[a-z]{2,}(?<!e)ed|[a-z]{3,}(?<![pb])ly
-    |und|oder|aus|ein|ist|der|die|das|mit|um|im|nicht|et|ou|est|le|la|les|pour|dans|puis|ne|avec|de""",
-    re.VERBOSE,
-)
 
 _UNEVEN = re.compile(r"[\n\xa0\u2009\u202f]|\x1b\[[\d;]*+m")
 _WORD = re.compile(
@@ -70,8 +61,7 @@ _TECHNICAL = re.compile(r"""^--?[A-Za-z]|^--$|^[.'"+%!\[]|[/\\=$*~@|&<>{}_]|\w[.
 _UNMISTAKABLE = re.compile(r"--?[A-Za-z]|\w+=|(?:~|\.\.?)?/[\w.]|\$[A-Z{]|[\w/*-]{2,}\.[a-z]\w+$")
 _SHELL_SYNTAX = re.compile(r"--?[A-Za-z]|(?:&&|>>|\|\|)$")
 _PLAIN = re.compile(r"[A-Za-z0-9][\w+-]*")
-_TOLD_TO_RUN = re.compile(rf"\b(?:[Rr]un|[Rr]unning|[Tt]ype|[Tt]yping|[Ee]nter|[Ee]xecute)\s[{MARKERS}]*\Z")
-_LINE_START = re.compile(rf"(?:\A|:\s)[{MARKERS}]*\Z")
+_LINE_START = re.compile(r"(?:\A|:\s)\Z")
 _LINE_END = re.compile(rf"[ {MARKERS}]*+(?:\Z|#)")
 _CLOSING = re.compile(r"(?<=[\w\"'/])[.,;:!?)]{1,3}\Z")
 _NEXT_PROGRAM = re.compile(r" ([\w.-]++)")
@@ -103,19 +93,19 @@ def find_commands(text: str) -> list[tuple[int, int]]:
 
 
 def is_command(line: str) -> bool:
-    line = _evened(line).strip(opening(0))
+    line = _evened(line).strip(OPEN)
     word = _WORD.match(line)
     return _end_on_own_line(word) == len(line) if word else _SQL.fullmatch(line) is not None
 
 
 def _evened(text: str) -> str:
     """Of the same length, with plain spaces, and with markers in place of a terminal's colour codes."""
-    return _UNEVEN.sub(lambda found: " " if found[0].isspace() else opening(0) * len(found[0]), text)
+    return _UNEVEN.sub(lambda found: " " if found[0].isspace() else OPEN * len(found[0]), text)
 
 
 def _end_on_own_line(program: re.Match[str]) -> int | None:
     """A command that fills a line, or all that follows a colon, may have any number of plain words."""
-    if not _follows(_LINE_START, program) or _PROSE.fullmatch(program["name"]):
+    if not _LINE_START.search(_before(program)) or ANY_LANGUAGE.prose_words.fullmatch(program["name"]):
         return None
     name, prompted = program["name"], program[0].startswith("$")
     arguments = list(_arguments(program, trusting=prompted and name in _PROGRAMS))
@@ -137,7 +127,7 @@ def _reads_as_command(name: str, arguments: list[str]) -> bool:
 
 def _end_in_sentence(program: re.Match[str]) -> int | None:
     """Plain words belong to the command only where the sentence says to run it."""
-    name, introduced = program["name"], _follows(_TOLD_TO_RUN, program)
+    name, introduced = program["name"], bool(ANY_LANGUAGE.told_to_run.search(_before(program)))
     told = introduced or name == "sudo"
     if name not in _PROGRAMS or (name in _ALSO_WORDS and not told):
         return None
@@ -153,8 +143,8 @@ def _end_in_sentence(program: re.Match[str]) -> int | None:
     return end
 
 
-def _follows(pattern: re.Pattern[str], program: re.Match[str]) -> bool:
-    return pattern.search(program.string, max(program.start() - 20, 0), program.start()) is not None
+def _before(program: re.Match[str]) -> str:
+    return MARKER.sub("", program.string[max(program.start() - 20, 0) : program.start()])
 
 
 def _is_telling(name: str, first_argument: str) -> bool:
@@ -175,7 +165,8 @@ def _arguments(program: re.Match[str], *, trusting: bool = False) -> Iterator[tu
             is_argument = following is not None and following[1] in _PROGRAMS
         else:
             is_argument = bool(
-                _TECHNICAL.search(word) or (_PLAIN.fullmatch(word) and not _PROSE.fullmatch(word))
+                _TECHNICAL.search(word)
+                or (_PLAIN.fullmatch(word) and not ANY_LANGUAGE.prose_words.fullmatch(word))
             )
         if not (trusting or is_argument):
             return

@@ -4,17 +4,13 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-import regex
+from nmt_runtime.languages import Pattern, get_language
+from nmt_runtime.languages.scripts import IDEOGRAPHS
+from nmt_runtime.pipeline.protect.rules import masking_rules
 
-from nmt_runtime.languages.scripts import ATTACHING, IDEOGRAPHS, UNSPACED
-
-_TERM_START = regex.compile(rf"(?<![\w]|\w\.)\S|[{IDEOGRAPHS}\p{{Thai}}]|(?<=[{IDEOGRAPHS}])\S")
-_WORD_GOES_ON = regex.compile(r"(?<=\w)(?:\w|\.\p{Ll})")
-_LATIN_WORD_GOES_ON = regex.compile(r"(?<=[\p{Latin}\d])[\p{Latin}\d]")
-_KOREAN_PARTICLE = regex.compile(
-    r"(?:들?(?:[은는이가을를의에와과도만로으랑]|부터|까지|보다|처럼|한테|께|입니|예요|였|라)|들\b)"
-)
-_ENDING = regex.compile(r"(?:e?[sn]|e|er|ern|x|ों|ें)\b")
+_TERM_START = Pattern(rf"(?<![\w]|\w\.)\S|[{IDEOGRAPHS}\p{{Thai}}]|(?<=[{IDEOGRAPHS}])\S")
+_WORD_GOES_ON = Pattern(r"(?<=\w)(?:\w|\.\p{Ll})")
+_LATIN_WORD_GOES_ON = Pattern(r"(?<=[\p{Latin}\d])[\p{Latin}\d]")
 
 
 class Glossary:
@@ -61,13 +57,14 @@ class Glossary:
                     position = end
                     break
 
-    def missed(self, masked: str, translation: str) -> bool:
+    def missed(self, masked: str, translation: str, language: str) -> bool:
         """Whether a plural or other form of a term, which `find` leaves, came out as some other word."""
+        ending = masking_rules(language).term_ending
         for start in _TERM_START.finditer(masked):
             for term, end in self._terms_at(masked, start.start()):
                 wanted = (self.terms[term] or term).lower()
                 stem = wanted[: max(len(wanted) - 1, 3)]
-                if len(term) > 3 and _ENDING.match(masked, end) and stem not in translation.lower():
+                if len(term) > 3 and ending.match(masked, end) and stem not in translation.lower():
                     return True
         return False
 
@@ -83,8 +80,6 @@ def tidy_term(term: str) -> str:
 
 
 def _ends_word(text: str, end: int, language: str) -> bool:
-    if language not in ATTACHING:
-        return not _WORD_GOES_ON.match(text, end)
-    if language in UNSPACED:
+    if not get_language(language).spaced:
         return not _LATIN_WORD_GOES_ON.match(text, end)
-    return not _WORD_GOES_ON.match(text, end) or bool(_KOREAN_PARTICLE.match(text, end))
+    return not _WORD_GOES_ON.match(text, end) or bool(masking_rules(language).particle.match(text, end))

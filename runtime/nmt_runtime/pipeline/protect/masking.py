@@ -1,153 +1,101 @@
 """Turns a passage into masked text, the same way for every model."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
 
-import regex
+from msgspec.structs import replace
 
+from nmt_runtime.languages import Pattern
 from nmt_runtime.languages.scripts import has_prose
 from nmt_runtime.passage import Markup, Parts, plain_text
 from nmt_runtime.pipeline.placeholders import (
     ATOMS,
-    CLOSES,
+    CLOSE,
     COUNT,
     MARKERS,
-    OPENS,
+    OPEN,
+    ORNAMENT,
     SLOT,
-    atom,
-    closing,
-    opening,
+    THING,
+    Edit,
+    Placeholder,
+    Segment,
 )
 from nmt_runtime.pipeline.protect import patterns
 from nmt_runtime.pipeline.protect.commands import find_commands
 from nmt_runtime.pipeline.protect.glossary import Glossary
+from nmt_runtime.pipeline.protect.rules import masking_rules
 from nmt_runtime.pipeline.protect.source_code import is_code
 from nmt_runtime.pipeline.restore.rules import spelling_rules
 
-# Within a whole passage, a slot's character gives only its role. Slots are numbered sentence by sentence.
-THING, ORNAMENT, OPEN, CLOSE = atom(0), atom(1), opening(0), closing(0)
 _ROLES = {"atom": THING, "open": OPEN, "close": CLOSE}
 
 _AS_CODE = str.maketrans({THING: "<>", ORNAMENT: "<>", OPEN: "", CLOSE: ""})
 
-_SOFT_WRAP = regex.compile(r"(?<![ \t])[ \t]*+[\r\n][ \t\r\n]*+")
-_SPACE_INSIDE_PAIR = regex.compile(
-    rf"(?<![{OPENS}])([{OPENS}]++)(\s++)|(?<!\s)(\s++)([{CLOSES}]++)",
+_SOFT_WRAP = Pattern(r"(?<![ \t])[ \t]*+[\r\n][ \t\r\n]*+")
+_SPACE_INSIDE_PAIR = Pattern(
+    rf"(?<![{OPEN}])([{OPEN}]++)(\s++)|(?<!\s)(\s++)([{CLOSE}]++)",
 )
 # A figure that stands alone in a pair is left to the model, which writes it the target language's way.
-_WORDLESS_PAIR = regex.compile(
+_WORDLESS_PAIR = Pattern(
     rf"(?!(?<![^\s(]){OPEN}+\p{{Sc}}?\d[\d.,%]*+{CLOSE}){OPEN}(?:[^\p{{L}}{MARKERS}]|(?R))*+{CLOSE}"
 )
-_FORMULA = regex.compile(
+_FORMULA = Pattern(
     rf"(?<![\p{{Latin}}\d{MARKERS}])[\p{{Latin}}\d]{{1,2}}(?:{OPEN}[\w+-]{{1,3}}{CLOSE}[\p{{Lu}}\d]{{0,3}})++(?!\w)"
 )
-_SINGULAR = regex.compile(
-    r"(?!\s(?:\w+\s){0,2}(?:\w+[^\Wsui]s|people|children|men|women|feet|more|of|out)\b)\s\p{Ll}"
-)
-_ATOM_RUN = regex.compile(
+_ATOM_RUN = Pattern(
     rf"{THING}(?:,\s{THING}){{2,}}+|[{ATOMS}](?:[-/:.=_@#+*×x⁄]{{0,3}}{THING})++"
     rf"|{ORNAMENT}(?:\s?{ORNAMENT})++"
 )
-_AMOUNT = regex.compile(
-    rf"(?:(?<![\w.,:{ATOMS}])(?P<figure>\d{{1,4}}){THING}|{THING}(?:[kKmMBhdx]|bn|ms|px|min|[kKMG]B)(?! ago))"
+_AMOUNT = Pattern(
+    rf"(?:(?<![\w.,:{ATOMS}])(?P<figure>\d{{1,4}}){THING}|{THING}(?:[kKmMBhdx]|bn|ms|px|min|[kKMG]B))"
     r"(?!\w)"
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Slot:
-    role: str
-    source: Parts = ()
-    result: Parts = ()  # the source, but for the glossary's terms
-    hint: str = ""
-    is_term: bool = False
-    address: bool = False  # a word that touched it would be read as part of it
-
-
-Edit = tuple[int, int, Slot]
-
-
-@dataclass(frozen=True, slots=True)
-class Masked:
-    """A passage's text, with "\\n" for each soft wrap, and what its slots hold, in order."""
-
-    text: str
-    slots: tuple[Slot, ...]
-
-    def hide(self, edits: Iterable[Edit]) -> "Masked":
-        """Put each slot in the place of its range, whose text and slots become its source."""
-        text, slots, position = [], [], 0
-        remaining = iter(self.slots)
-        for start, end, slot in edits:
-            before = self.text[position:start]
-            slots += take(before, remaining)
-            hidden = self.text[start:end]
-            inside = take(hidden, remaining)
-            source = interleave(hidden, (each.source for each in inside))
-            result = slot.result or interleave(hidden, (each.result for each in inside))
-            slots.append(replace(slot, source=source, result=result))
-            text += [before, slot.role]
-            position = end
-        return Masked("".join(text) + self.text[position:], (*slots, *remaining)) if text else self
-
-
-def take(text: str, slots: Iterator[Slot]) -> list[Slot]:
-    """As many of `slots` as the text has."""
-    return [next(slots) for _ in SLOT.findall(text)]
-
-
-def interleave(text: str, contents: Iterable[Parts]) -> Parts:
-    """Masked text with its slots filled in order."""
-    first, *rest = SLOT.split(text)
-    parts: list[str | Markup] = [first]
-    for content, after in zip(contents, rest, strict=True):
-        parts += [*content, after]
-    return tuple(part for part in parts if part)
-
-
-def mask(parts: Parts, glossary: Glossary | None, language: str) -> Masked:
-    masked = _flatten(parts)
-    if is_code(masked.text.translate(_AS_CODE) if masked.slots else masked.text):
-        return masked.hide([(0, len(masked.text), Slot(THING))])
-    edits = [(start, end, Slot(THING, address=True)) for start, end in find_commands(masked.text)]
-    if patterns.OPAQUE_SIGN.search(masked.text):
-        edits += _opaque(masked.text)
+def mask(parts: Parts, glossary: Glossary | None, language: str) -> Segment:
+    segment = _flatten(parts)
+    if is_code(segment.text.translate(_AS_CODE) if segment.placeholders else segment.text):
+        return segment.masked([(0, len(segment.text), Placeholder())])
+    edits = [(start, end, Placeholder(is_address=True)) for start, end in find_commands(segment.text)]
+    if patterns.OPAQUE_SIGN.search(segment.text):
+        edits += _opaque(segment.text)
     if edits:
-        masked = _pair_tags(masked.hide(_merged(edits)))
+        segment = _pair_tags(segment.masked(_merged(edits)))
     if glossary:
-        terms = glossary.find(masked.text, language)
-        masked = masked.hide((start, end, _term(masked.text[start:end], term)) for start, end, term in terms)
-    if OPEN in masked.text:
-        masked = masked.hide(_things(_FORMULA, masked.text))
-    if patterns.IDENTIFIER_SIGN.search(masked.text):
-        masked = masked.hide(_things(patterns.IDENTIFIER, masked.text))
-    if patterns.ORNAMENT_SIGN.search(masked.text):
-        masked = masked.hide(_emphasis(masked.text))
-        masked = masked.hide(
-            (match.start(), match.end(), Slot(ORNAMENT)) for match in patterns.ORNAMENT.finditer(masked.text)
+        terms = glossary.find(segment.text, language)
+        segment = segment.masked(
+            (start, end, _term(segment.text[start:end], term)) for start, end, term in terms
         )
-    if not masked.slots:
-        return masked
-    return _tidy(_english_counts(masked) if language == "en" else masked)
+    if OPEN in segment.text:
+        segment = segment.masked(_things(_FORMULA, segment.text))
+    if patterns.IDENTIFIER_SIGN.search(segment.text):
+        segment = segment.masked(_things(patterns.IDENTIFIER, segment.text))
+    if patterns.ORNAMENT_SIGN.search(segment.text):
+        segment = segment.masked(_emphasis(segment.text))
+        segment = segment.masked(
+            (match.start(), match.end(), Placeholder(ORNAMENT))
+            for match in patterns.ORNAMENT.finditer(segment.text)
+        )
+    if not segment.placeholders:
+        return segment
+    return _tidy(_counts(segment, language), language)
 
 
-def _flatten(parts: Parts) -> Masked:
-    text, slots = [], []
+def _flatten(parts: Parts) -> Segment:
+    if (
+        len(parts) == 1 and isinstance(parts[0], str) and parts[0].isprintable()
+    ):  # no wrap or private character
+        return Segment(parts[0])
+    text, placeholders = [], []
     for part in parts:
         if isinstance(part, Markup):
-            slots.append(
-                Slot(
-                    _ROLES[part.kind],
-                    (part,),
-                    (part,),
-                    COUNT if patterns.COUNTING.fullmatch(part.raw) else "",
-                )
-            )
-            text.append(slots[-1].role)
+            hint = COUNT if patterns.COUNTING.fullmatch(part.raw) else ""
+            placeholders.append(Placeholder(_ROLES[part.kind], (part,), (part,), hint))
+            text.append(_ROLES[part.kind])
         else:
-            slots += [Slot(ORNAMENT, (private,), (private,)) for private in SLOT.findall(part)]
+            placeholders += [Placeholder(ORNAMENT, (private,), (private,)) for private in SLOT.findall(part)]
             text.append(SLOT.sub(ORNAMENT, part))
-    return Masked(_SOFT_WRAP.sub("\n", "".join(text)), tuple(slots))
+    return Segment(_SOFT_WRAP.sub("\n", "".join(text)), tuple(placeholders))
 
 
 def _opaque(text: str) -> Iterator[Edit]:
@@ -155,97 +103,98 @@ def _opaque(text: str) -> Iterator[Edit]:
         found = match[0].rstrip(".") if match["path"] else match[0]
         hint = COUNT if patterns.COUNTING.fullmatch(found) else ""
         address = bool(match["address"] or match["path"])
-        yield match.start(), match.start() + len(found), Slot(THING, hint=hint, address=address)
+        yield match.start(), match.start() + len(found), Placeholder(hint=hint, is_address=address)
 
 
 def _merged(edits: Iterable[Edit]) -> list[Edit]:
     """In order, with those that overlap made one."""
     merged: list[Edit] = []
-    for start, end, slot in sorted(edits, key=lambda edit: edit[0]):
+    for start, end, placeholder in sorted(edits, key=lambda edit: edit[0]):
         if merged and start < merged[-1][1]:
-            start, earlier_end, slot = merged.pop()
+            start, earlier_end, placeholder = merged.pop()
             end = max(end, earlier_end)
-        merged.append((start, end, slot))
+        merged.append((start, end, placeholder))
     return merged
 
 
-def _term(written: str, term: str | None) -> Slot:
-    return Slot(
-        THING, result=(term,) if term else (), hint=" ".join((term or written).split()), is_term=bool(term)
+def _term(written: str, term: str | None) -> Placeholder:
+    return Placeholder(
+        result=(term,) if term else (), hint=" ".join((term or written).split()), is_term=bool(term)
     )
 
 
-def _things(pattern: regex.Pattern[str], text: str) -> Iterator[Edit]:
+def _things(pattern: Pattern, text: str) -> Iterator[Edit]:
     """An atom for each match, which a model may be shown as it is written."""
     for match in pattern.finditer(text):
         hidden_inside = THING in match[0] or ORNAMENT in match[0]
         yield (
             match.start(),
             match.end(),
-            Slot(THING, hint="" if hidden_inside else SLOT.sub("", match[0]).strip()),
+            Placeholder(hint="" if hidden_inside else SLOT.sub("", match[0]).strip()),
         )
 
 
 def _emphasis(text: str) -> Iterator[Edit]:
     for match in patterns.EMPHASIS.finditer(text):
         if has_prose(match["words"]) and OPEN not in match["words"] and CLOSE not in match["words"]:
-            yield match.start(), match.start("words"), Slot(OPEN)
-            yield match.end("words"), match.end(), Slot(CLOSE)
+            yield match.start(), match.start("words"), Placeholder(OPEN)
+            yield match.end("words"), match.end(), Placeholder(CLOSE)
 
 
-def _pair_tags(masked: Masked) -> Masked:
+def _pair_tags(segment: Segment) -> Segment:
     """Tags typed in the text, as in a program's messages, become pairs wherever they nest properly."""
-    slots = list(masked.slots)
+    placeholders = list(segment.placeholders)
     waiting: list[list[tuple[str, int]]] = [[]]  # for each level of the format's own pairs, the open tags
-    for index, slot in enumerate(slots):
-        if slot.role == OPEN:
+    for index, placeholder in enumerate(placeholders):
+        if placeholder.role == OPEN:
             waiting.append([])
-        elif slot.role == CLOSE:
+        elif placeholder.role == CLOSE:
             waiting.pop()
-        elif (tag := patterns.TAG.fullmatch(plain_text(slot.source))) and tag["name"].lower() not in (
-            "br",
-            "img",
-        ):
+        elif tag := patterns.TYPED_TAG.fullmatch(plain_text(placeholder.source)):
             if not tag["closes"]:
                 waiting[-1].append((tag["name"], index))
             elif waiting[-1] and waiting[-1][-1][0] == tag["name"]:
                 opened = waiting[-1].pop()[1]
-                slots[opened], slots[index] = replace(slots[opened], role=OPEN), replace(slot, role=CLOSE)
-    roles = iter(slots)
-    return Masked(SLOT.sub(lambda _: next(roles).role, masked.text), tuple(slots))
+                placeholders[opened], placeholders[index] = (
+                    replace(placeholders[opened], role=OPEN),
+                    replace(placeholder, role=CLOSE),
+                )
+    roles = iter(placeholders)
+    return Segment(SLOT.sub(lambda _: next(roles).role, segment.text), tuple(placeholders))
 
 
-def _english_counts(masked: Masked) -> Masked:
-    """What stands before "m ago" is a count. One before a singular noun is shown as 1."""
+def _counts(segment: Segment, language: str) -> Segment:
+    """What stands before a period such as "m ago" is a count. One before a singular noun is shown as 1."""
+    ago, singular = spelling_rules(language).ago, masking_rules(language).singular_noun
 
-    def hinted(slot: Slot, end: int) -> Slot:
-        if slot.role == THING and spelling_rules("en").ago.match(masked.text, end):
-            return replace(slot, hint=COUNT)
+    def hinted(placeholder: Placeholder, end: int) -> Placeholder:
+        if placeholder.role == THING and ago.match(segment.text, end):
+            return replace(placeholder, hint=COUNT)
         # Shown another figure, a model would make the noun plural.
-        return replace(slot, hint="1") if slot.hint == COUNT and _SINGULAR.match(masked.text, end) else slot
+        is_one = placeholder.hint == COUNT and singular.match(segment.text, end)
+        return replace(placeholder, hint="1") if is_one else placeholder
 
-    ends = (place.end() for place in SLOT.finditer(masked.text))
-    return Masked(masked.text, tuple(map(hinted, masked.slots, ends)))
-
-
-def _tidy(masked: Masked) -> Masked:
-    """Leave a model as few slots to carry as possible."""
-    masked = Masked(_SPACE_INSIDE_PAIR.sub(_space_outside, masked.text), masked.slots)
-    masked = masked.hide(_things(_WORDLESS_PAIR, masked.text))
-    runs = _ATOM_RUN.finditer(masked.text)
-    masked = masked.hide((run.start(), run.end(), Slot(run[0][-1])) for run in runs)
-    return masked.hide(_amounts(masked))
+    ends = (place.end() for place in SLOT.finditer(segment.text))
+    return Segment(segment.text, tuple(map(hinted, segment.placeholders, ends)))
 
 
-def _amounts(masked: Masked) -> Iterator[Edit]:
+def _tidy(segment: Segment, language: str) -> Segment:
+    """Leave a model as few placeholders to carry as possible."""
+    if OPEN in segment.text:
+        segment = segment.with_text(_SPACE_INSIDE_PAIR.sub(r"\2\1\4\3", segment.text))
+        segment = segment.masked(_things(_WORDLESS_PAIR, segment.text))
+    runs = _ATOM_RUN.finditer(segment.text)
+    segment = segment.masked((run.start(), run.end(), Placeholder(run[0][-1])) for run in runs)
+    return segment.masked(_amounts(segment, language))
+
+
+def _amounts(segment: Segment, language: str) -> Iterator[Edit]:
     """A figure with its exponent or note, and a count with its unit, which a model would move apart."""
-    hints = {
-        place.start(): slot.hint for place, slot in zip(SLOT.finditer(masked.text), masked.slots, strict=True)
+    text, places = segment.text, (place.start() for place in SLOT.finditer(segment.text))
+    counts = {
+        place for place, each in zip(places, segment.placeholders, strict=True) if each.hint in (COUNT, "1")
     }
-    for match in _AMOUNT.finditer(masked.text):
-        if match["figure"] or hints[match.start()] in (COUNT, "1"):
-            yield match.start(), match.end(), Slot(THING, hint=match["figure"] or COUNT)
-
-
-def _space_outside(match: regex.Match[str]) -> str:
-    return str(match[2] + match[1] if match[1] else match[4] + match[3])
+    for match in _AMOUNT.finditer(text):
+        start = match.start()
+        if match["figure"] or (start in counts and not spelling_rules(language).ago.match(text, start + 1)):
+            yield start, match.end(), Placeholder(hint=match["figure"] or COUNT)

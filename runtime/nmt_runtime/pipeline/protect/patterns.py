@@ -5,9 +5,9 @@ Every repeat is bounded or can begin only at the start of a token, so a search t
 
 import re
 
-import regex
-
+from nmt_runtime.languages import Pattern
 from nmt_runtime.pipeline.placeholders import ATOMS, MARKERS, SLOTS
+from nmt_runtime.pipeline.protect.rules import ANY_LANGUAGE
 
 # Latin letters only, since a Korean particle or a Chinese word may touch what is protected.
 _START = r"(?<![\p{Latin}\d_])"
@@ -40,7 +40,7 @@ _PRINTF = r"""
     (?<!\d) % (?: \d+\$ | \([\w.-]++\) | <\w++> )? [-+\#0']* (?:\d+|\*)? (?:\.(?:\d+|\*))?
     (?:hh?|ll?|[zjt](?=[diux]))? [A-Za-z@]
 """
-_PLACEHOLDER = rf"""
+_VARIABLE = rf"""
     %{_NAME}%(?![A-Za-z]) | {_PRINTF} | %% | (?<!\d)%L?\d{{1,2}}(?!\d)
   | [$\#%]? \{{ (?: [^{{}}{SLOTS}] | \{{ (?: [^{{}}{SLOTS}] | \{{\w*+\}} ){{0,200}}+ \}} ){{0,200}}+ \}}
   | <%[^%{SLOTS}]{{1,200}}+%> | \[\[[^\[\]{SLOTS}]{{1,100}}+\]\]
@@ -59,16 +59,13 @@ _CODE = rf"""
   | (?<!\S) [^\s{SLOTS}\p{{Han}}\p{{Hiragana}}\p{{Katakana}}\p{{Thai}}]{{80,}}+
 """
 # What a model is never shown. A path does not keep the full stop after it.
-OPAQUE = regex.compile(
-    rf"(?P<address> {_URL} | {_EMAIL} ) | (?P<path> {_PATH} ) | {_PLACEHOLDER} | {_CODE}", regex.VERBOSE
-)
+OPAQUE = Pattern(rf"(?x) (?P<address> {_URL} | {_EMAIL} ) | (?P<path> {_PATH} ) | {_VARIABLE} | {_CODE}")
 OPAQUE_SIGN = re.compile(
     r"[/\\@%{<\[$`&#\x00-\x08\x0e-\x1f\x7f\u2066-\u2069⁇]|www\.|:\w|-(?<!\w-)[\w-]|^\S{80}|\s\S{80}"
 )
-COUNTING = regex.compile(
-    r"%[^A-Za-z(]*(?:\(\w+\))?[\d.]*l*[diuf]|#"
+COUNTING = Pattern(
+    r"(?i)%[^A-Za-z(]*(?:\(\w+\))?[\d.]*l*[diuf]|#"
     r"|[$%]?[{(]*\s?(?:n|num|number|total|amount|\w*count|num_\w+)(?:[,:].*|\s?[})]*s?)",
-    regex.IGNORECASE,
 )
 
 _DATE_FIELD = r"(?: [yY]{2,4} | M{1,4} | [dD]{1,4} | Do | E{3,4} | [Hh]{1,2} | mm | ss | SSS ) (?![\w'’])"
@@ -79,12 +76,12 @@ _DATE_PATTERN = rf"""
     {_DATE_FIELD} (?: [\ ,./:-]{{1,2}} {_DATE_FIELD} ){{0,8}} (?: (?<=mm|ss)\ [aA] )?
 """
 # What a model is shown as it stands, at first, since it reads much like a name.
-IDENTIFIER = regex.compile(
-    rf"""
+IDENTIFIER = Pattern(
+    rf"""(?x)
     \[\^?\d{{1,4}}(?:[,–-]\ ?\d{{1,4}})*\] | \*\.[A-Za-z0-9]++ | (?<![\w.)\]"'{SLOTS}])\.[a-z][\w.-]*[a-z0-9]
   | [§¶]{{1,2}} \s? \d++ (?:\.\d++)+ (?:\(\w{{1,4}}\))*
   | (?<![\p{{Latin}}\d_]|\w[.]) (?:
-        {_NAME} (?: (?:\.|::|->){_NAME} )* \( (?!(?:e?[sn]|e|in|innen)\))
+        {_NAME} (?: (?:\.|::|->){_NAME} )* \( (?!(?:{ANY_LANGUAGE.optional_ending})\))
         (?: "[^"\n{SLOTS}]{{0,100}}+" | [^()\s{SLOTS}] ){{0,60}}+
         (?:(?<=,)\ [^()\s{SLOTS}]{{1,30}}+){{0,6}} \)
       | {_NAME} (?: (?:::|->){_NAME} )+ | {_NAME} = (?: [\w./:-]*\w | (?=[{ATOMS}]) )
@@ -92,12 +89,13 @@ IDENTIFIER = regex.compile(
       | (?<!['’-]) [a-z] \ ?[=<>≤≥≠≈]\ ? (?: [a-z](?!['’]) | -?\d++(?:\.\d\d?)?+(?![.,]?\d|\ ?%) )
       | IBAN | BIC | ISBN | (?<![,/]) [0-9]{{1,2}}\ [1-7]/[2-8] (?![/.,]\d)
       | (?=[A-Z]{{6}})(?<=(?:BIC|SWIFT)\b.{{1,24}}) [A-Z]{{6}}[A-Z0-9]{{2}}(?:[A-Z0-9]{{3}})?
-      | (?:Ctrl|Alt|Shift|Cmd|Strg) (?: [+-][A-Za-z0-9]++ )+ | [A-Z](?:\+\+|\#)
+      | (?:{ANY_LANGUAGE.modifier_keys}) (?: [+-][A-Za-z0-9]++ )+ | [A-Z](?:\+\+|\#)
       | \p{{AHex}}{{8}} (?: -\p{{AHex}}{{4}} ){{3}} -\p{{AHex}}{{12}}
       | (?<!-) (?=[A-Za-z0-9_.-]{{0,60}}?[A-Za-z_]{{3}}) [A-Za-z0-9_][A-Za-z0-9_-]*+
         (?: \.(?:[a-z_][A-Za-z0-9_]*+(?:-\w++)*|[A-Z]{{2,4}}|[A-Z][a-z]++[A-Z]\w*+|\d++(?=\.[a-z])) )+
       | __\w+__ | _*+[\p{{Latin}}\d]++ (?: _++[\p{{Latin}}\d]++ )+ _*+
-      | [a-z]++[A-Z][A-Za-z0-9]*+ | [A-Z][a-z]{{2,}}+(?<!Mac)(?!In(?:nen)?\b)[A-Z][a-z][A-Za-z0-9]*+
+      | [a-z]++[A-Z][A-Za-z0-9]*+ | [A-Z][a-z]{{2,}}+(?<!Mac)
+        (?!(?:{ANY_LANGUAGE.capital_ending})\b)[A-Z][a-z][A-Za-z0-9]*+
       | [A-Z]{{2,}}+ (?: -[A-Z]++ )* -\d{{3,}}+ (?: -[A-Z0-9]++ )*
       | (?: [A-Za-z]++ | \d++(?!h\d\d\b)[A-Za-z]++ ) [0-9][A-Za-z0-9]*+ (?: [.-][0-9][A-Za-z0-9]*+ )*
       | [0-9]{{1,3}} (?: \.[0-9]{{1,3}} ){{3}} (?: :[0-9]++ )?
@@ -106,7 +104,6 @@ IDENTIFIER = regex.compile(
       | (?<![/-]) [0-9]++ (?: [/-][0-9]++ ){{2,}} | \+[0-9]{{1,3}} (?: [\ -][0-9]{{2,}}+ ){{2,}}
     ) {_END}
     """,
-    regex.VERBOSE,
 )
 IDENTIFIER_SIGN = re.compile(
     r"[_=+#<>≤≥≠≈§¶\[*]|\.[A-Za-z]|[a-z][A-Z]|\w\(|::|[A-Za-z]-?\d|\d[./-]\d+[./-]\d|\d \d/|-\w{4}-\w{4}-"
@@ -119,19 +116,18 @@ _FACE = rf"""
       | (?=[^\s{SLOTS}]{{0,20}}?[_^°ツωᴗ‿◕ಠ])
         (?: [^\s\w{SLOTS}] | _ | (?<![\p{{L}}\d])[^\P{{L}}A-Za-z](?![\p{{L}}\d]) ){{3,30}}+
     ) (?=[.,!?]?(?:[\s{SLOTS}]|$))
-  | \^\^++ | [ㅋㅎㅠㅜ]{{2,}}+
+  | \^\^++ | {ANY_LANGUAGE.laughter}
 """
 # Emoji, faces and rules, which a sentence reads the same without.
-ORNAMENT = regex.compile(rf"{_FACE} | (?:{_PICTURE})++ (?:\ (?:{_PICTURE})++)*", regex.VERBOSE)
-ORNAMENT_SIGN = regex.compile(r"[^\p{Latin}\d\s,.'\"?!()-]|[xX]D|[oOT]\.[oOT]")
+ORNAMENT = Pattern(rf"(?x) {_FACE} | (?:{_PICTURE})++ (?:\ (?:{_PICTURE})++)*")
+ORNAMENT_SIGN = Pattern(r"[^\p{Latin}\d\s,.'\"?!()-]|[xX]D|[oOT]\.[oOT]")
 
-TAG = regex.compile(r"<(?P<closes>/)?(?P<name>[\w:.-]++)[^<>]*+(?<!/)>")
+TYPED_TAG = Pattern(r"<(?P<closes>/)?(?!(?i:br|img)(?![\w:.-]))(?P<name>[\w:.-]++)[^<>]*+(?<!/)>")
 # Stars, underscores or square brackets typed round words, with a link's address if one follows.
-EMPHASIS = regex.compile(
-    rf"""
+EMPHASIS = Pattern(
+    rf"""(?x)
     (?<![\w*~]) (?P<mark>\*{{1,3}}|_{{1,2}}|~~) (?!\s) (?P<words>[^*_~]{{1,300}}+) (?<!\s)
     (?P=mark) (?![\p{{Latin}}\d*~])
   | \[ (?P<words>[^\[\]]{{1,300}}+) \] (?: \( [^\s(){MARKERS}]{{1,300}}+ \) )?
     """,
-    regex.VERBOSE,
 )

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from nmt_runtime.languages.scripts import word_set
+from nmt_runtime.pipeline.protect.rules import ANY_LANGUAGE
 
 _KEYWORDS = word_set(
     """and as assert async auto await bool break case catch char class const continue def default del do done
@@ -26,7 +27,7 @@ _SENTENCE_START = re.compile(r"[A-Z][a-z]++(?: [a-z(]|:|\Z)")
 _SENTENCE_END = re.compile(r"[\w)\"'”][.!?।。][\"'”)]?\s*\Z")
 
 _NAME = r"[A-Za-z_$][\w$]*+"
-_CALL = r"(?<=[A-Za-z_>])\((?!(?:e?[sn]|e|in|innen)\))"  # but not "item(s)"
+_CALL = rf"(?<=[A-Za-z_>])\((?!(?:{ANY_LANGUAGE.optional_ending})\))"  # but not "item(s)"
 _SYNTAX = rf"(?:{_CALL}|[a-z]_[a-z]|\w\[|[=!<>]=|\s[-+*|&]?=\s|[a-z]\+\+|::|\w->\w|&&)"
 _SIGN = rf"(?:{_SYNTAX}|[a-z]{{2}}\.[a-z]{{2}}|\s[+<>]\s)"  # prose has some of these too
 _PLAIN = rf"\b(?!(?:{'|'.join(sorted(_KEYWORDS))})\b)"

@@ -7,37 +7,10 @@ from functools import cache
 import regex
 
 from nmt_runtime.engine.vocabulary import UNKNOWN_MARK
+from nmt_runtime.languages import Pattern, read_data
 
 _EVERYDAY = string.ascii_lowercase + string.digits + ".,;:!?'\"()-"
-_OWN_LETTERS = {"en": "", "de": "äöüß", "fr": "àâæçéèêëîïôœùûüÿ", "ro": "ăâîșțşţ"}
-# For each letter, the words in which it takes the place of "_". "<" and ">" are the ends of a word.
-_WORDS = {
-    "de": {
-        "Ä": "<_(cht|g[äiy]|h[nr]|lte[rs]|mt|n[dg]|on(en)?>|pf|qu"
-        "|r[agmz]|s[ot]h|st(en?>|chen|uar)|th|tna|tz|u[ßs]|xt|btis|ffch)",
-        "Ö": "<_(de|dip|dn|f[ef]|hr[c]|ko|ku|l(?!te[rs])|re>|res|rt|se|st(err|l|ro)|tzi|z|PNV|VP|BB)",
-        "é": "(Caf|Andr|Ren|Jos)_",
-        "§": r"<_(?= ?\d)",
-    },
-    "fr": {
-        "À": "<_>",
-        "Ç": "<_a>",
-        "Ê": "<_t(es|re)",
-        "Â": "<_(g[eé]|me|ne)",
-        "Ô": "<_t[eé]",
-        "Œ": r"(?<=^|[.!?] )_(uvr|uf|il|dip)",
-        "œ": "([cCsS]|[cC]h|[mM]|ranc)_ur|_uvr"
-        "|<_(il|uf|sop|stro|cum|d[eè]m)|[bB]_uf|[vV]_u|[nN]_ud|[fF]_t(us|al)",
-        "ë": "(No|Isra|Rapha|Micha|Jo|Ga)_l|Citro_n|(cano|[ai]igu|ambigu|exigu|contigu|Zo)_>",
-        "ï": r"(?<=\w[aou]|[aA])_(?=[bcdefgklmnqrstv]|>)",
-    },
-    "ro": {
-        "Ț": "<_(ar[aă]|ăr|in[eteuâ]|es[uă]|ig|ip)",
-        "Ș": "<_(i>|i-|t[ie]|a[ipsn]|e[fda]|co|o[cafsr]|ir|om)",
-        "Ă": "<_(sta|la|știa)",
-    },
-}
-_DAMAGED_WORD = regex.compile(rf"(?<![\w{UNKNOWN_MARK}])\w*+{UNKNOWN_MARK}[\w{UNKNOWN_MARK}]*+")
+_DAMAGED_WORD = Pattern(rf"(?<![\w{UNKNOWN_MARK}])\w*+{UNKNOWN_MARK}[\w{UNKNOWN_MARK}]*+")
 
 
 @cache
@@ -45,13 +18,13 @@ def _rules(language: str) -> list[tuple[str, regex.Pattern[str]]]:
     edges = {"<": rf"(?<![\w{UNKNOWN_MARK}])", ">": r"(?!\w)", "_": rf"\K{UNKNOWN_MARK}"}
     return [
         (letter, regex.compile(regex.sub(r"(?<!\(\?)<|[>_]", lambda sign: edges[sign[0]], words)))
-        for letter, words in _WORDS.get(language, {}).items()
+        for letter, words in read_data(language, "letters")["words"].items()
     ]
 
 
 def foreign_letters(letters: Set[str], language: str) -> frozenset[str]:
     """Those that the language is known not to be written with."""
-    own = _OWN_LETTERS.get(language)
+    own = read_data(language, "letters").get("own") if letters else None
     return frozenset(
         () if own is None else (letter for letter in letters if letter.lower() not in own + _EVERYDAY)
     )
@@ -69,7 +42,7 @@ def repair_letters(
         return output
     used = added & set(output)
     foreign = foreign_letters(used, language)
-    rare = foreign | (used & _WORDS.get(language, {}).keys())
+    rare = foreign | (used & read_data(language, "letters")["words"].keys())
     repaired = "".join(UNKNOWN_MARK if letter in rare else letter for letter in output)
     for letter, words in _rules(language):
         if not can_write(letter):

@@ -4,10 +4,9 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
 
-import regex
+from nmt_runtime.languages import Pattern
 
-QUOTATION = regex.compile(r'["“„«]\s?([^"“”„«»]*\p{L}[^"“”„«»]*?)\s?["”“»]')
-_STRETCH = regex.compile(r'(?:^|["“”„«»])[\s,:]*+([^"“”„«»]*)')  # up to the next mark, which may be missing
+_STRETCH = Pattern(r'(?:^|["“”„«»])[\s,:]*+([^"“”„«»]*)')  # up to the next mark, which may be missing
 _LOOSE_END = " \u00a0\u202f,:."  # languages put these on different sides of a mark
 
 

@@ -12,7 +12,7 @@ from nmt_runtime.languages import Pattern, get_language
 from nmt_runtime.languages.scripts import FULL_STOPS, IDEOGRAPHS
 from nmt_runtime.models.manifest import Direction
 from nmt_runtime.pipeline.amounts.numbers import FIGURE, localise
-from nmt_runtime.pipeline.placeholders import COUNT, SLOT, SLOTS, Hider
+from nmt_runtime.pipeline.placeholders import COUNT, SLOT, SLOTS, Segment
 from nmt_runtime.pipeline.remedies.letters import foreign_letters, repair_letters
 from nmt_runtime.pipeline.restore.casing import Casing, capitalised
 from nmt_runtime.pipeline.restore.rules import spelling_rules
@@ -126,6 +126,9 @@ class Alphabet:
                 output = regex.sub(rf"\b{flat}\b", ordinal, output) if flat[0].isdigit() else output
         for mark in spelling_rules(self._direction.target).ordinal_marks:
             output = _raised(output, mark, shown)
+        return output
+
+    def fill_in_letters(self, output: str, shown: str) -> str:
         return repair_letters(output, shown, self._direction.target, self.can_write, self._added)
 
     def fold(self, text: str) -> str:
@@ -135,7 +138,7 @@ class Alphabet:
         text = _TILDE_RANGE.sub("-", _ACCENT_AS_APOSTROPHE.sub("'", text))
         return str(self._rules.degrees.sub("°", text)).translate(self._folds)
 
-    def hide_unreadable(self, text: str, hider: Hider) -> tuple[str, bool]:
+    def hide_unreadable(self, text: str, copy: Segment) -> tuple[str, bool]:
         """Hide what the model cannot read. Also tells whether that took a word of the language itself."""
         if self._plain.issuperset(text):
             return text, False
@@ -149,15 +152,15 @@ class Alphabet:
                 return str(unit[0])
             if unit["amount"]:
                 figure = localise(unit["figure"], self._direction.source, self._direction.target)
-                return hider.hide(unit[0].replace(unit["figure"], figure), COUNT)
+                return copy.hide(unit[0].replace(unit["figure"], figure), COUNT)
             plainer = self._plainer(unit[0])
             if plainer and self._is_ordinary(unit[0]):
                 return plainer
             if not plainer and self._letter.match(unit[0]) and not unit[0][0].isupper():
                 lost_words.append(unit[0])
-            return hider.hide(unit[0], plainer)
+            return copy.hide(unit[0], plainer)
 
-        shown = hider.join_neighbours(_UNIT.sub(readable, text))
+        shown = copy.join_neighbours(_UNIT.sub(readable, text))
         # A vocabulary of whole words may have a word and a stop, but not the two together.
         return shown, bool(lost_words) or not self.can_read(SLOT.sub(" ", shown))
 

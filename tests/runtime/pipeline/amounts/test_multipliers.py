@@ -1,7 +1,7 @@
 import pytest
 
 from nmt_runtime.pipeline.amounts.multipliers import with_multipliers_in_full
-from nmt_runtime.pipeline.placeholders import closing, opening
+from nmt_runtime.pipeline.placeholders import CLOSE, OPEN
 from support.scripted_translator import scripted, translate
 
 
@@ -11,7 +11,7 @@ from support.scripted_translator import scripted, translate
         ("en", "from $4bn to £1.5tn.", "from $4 billion to £1.5 trillion."),
         ("en", "$22T, $10B, $3M and $85k", "$22 trillion, $10 billion, $3 million and $85 thousand"),
         ("en", "a £2-3m-a-year deal", "a £2-3 million-a-year deal"),
-        ("en", f"{opening(0)}$3.2{closing(0)}m", f"{opening(0)}$3.2{closing(0)} million"),
+        ("en", f"{OPEN}$3.2{CLOSE}m", f"{OPEN}$3.2{CLOSE} million"),
         ("en", "USD 7 m or 30m euros", "USD 7 million or 30 million euros"),
         ("en", "Rs. 500 cr. for 8bn people", "Rs. 500 crore for 8 billion people"),
         (

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from nmt_runtime.passage import plain_text
 from nmt_runtime.pipeline.protect.commands import find_commands, is_command
-from nmt_runtime.pipeline.protect.masking import interleave, mask
+from nmt_runtime.pipeline.protect.masking import mask
 from nmt_runtime.pipeline.segment.layout import Layout
 from support.scripted_translator import backwards, passage, scripted, translate
 
@@ -127,4 +127,4 @@ WORDS = st.sampled_from([*" ".join(LINES).split(), "run", "and", "the", "`", "<b
 @given(st.lists(WORDS, max_size=14).map(" ".join))
 def test_masking_loses_nothing_however_commands_and_other_code_overlap(text):
     masked = mask((text,), None, "en")
-    assert plain_text(interleave(masked.text, (slot.source for slot in masked.slots))).split() == text.split()
+    assert plain_text(masked.source).split() == text.split()
