@@ -14,7 +14,7 @@ from nmt_runtime.options import SearchOptions
 
 DEVANAGARI = "".join(map(chr, range(0x901, 0x970)))
 ALPHABET = string.ascii_letters + string.digits + "!\"#$%&'()*+,-./:;=>?@[]_|€äöüÜßéè" + DEVANAGARI
-ALPHABET += "가나는다도로를무게서세에열요을이입니주파일보내"
+ALPHABET += "가나는다도로를무게서세에열요을이입니주파일보내你好走吧。"
 
 
 @cache

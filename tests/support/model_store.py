@@ -68,11 +68,11 @@ def toy_model(trained_marian, tmp_path_factory):  # noqa: F811
 def put(toy_model):
     """Write a model that claims the given directions, such as "en-de"; by default, into the store."""
 
-    def put(name, *directions, into=None, phrasebook=False):
+    def put(name, *directions, into=None, phrasebook=False, **fields):
         folder = shutil.copytree(toy_model, into / name if into else store.model_folder(name))
         manifest, entry = read_manifest(folder), catalogue.find_entry(name)
         claimed = tuple(
-            replace(manifest.directions[0], source=each[:2], target=each[3:], phrasebook=phrasebook)
+            replace(manifest.directions[0], source=each[:2], target=each[3:], phrasebook=phrasebook, **fields)
             for each in directions
         )
         provenance = Provenance(name=name, origin=entry.origin if entry else "")

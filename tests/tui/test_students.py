@@ -14,3 +14,11 @@ async def test_a_conversation(portuguese):
         assert asked.wording.text.startswith("Onde") and asked.wording.back.startswith("Where")
         assert "church" in answered.wording.text and "igreja" in answered.wording.back
         assert asked.wording.text in chat.screen and "firefox-en-pt" in chat.screen
+
+
+@in_event_loop
+async def test_a_region_is_kept_and_a_model_that_ignores_it_says_so(portuguese):
+    async with chatting("en", "pt-BR", library=Library()) as chat:
+        await chat.say("O hospital fica perto da igreja, e não está aberto hoje.")
+        assert chat.turns[0].speaker == "pt-BR" and "church" in chat.turns[0].wording.text
+        assert "português do Brasil" in chat.screen and "may mix varieties" in chat.screen

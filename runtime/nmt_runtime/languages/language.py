@@ -48,6 +48,7 @@ class Language(msgspec.Struct, frozen=True, eq=False, dict=True, forbid_unknown_
     spaced: bool
     attaching: bool
     full_stop: str
+    wide_marks: dict[str, str]
     quotes: tuple[str, str]
     dotted_ordinals: bool
     wordiness: float

@@ -20,6 +20,7 @@ from nmt_runtime.pipeline.remedies import Remedy
 from nmt_runtime.pipeline.remedies.quotations import copied_stretches, trimmed
 from nmt_runtime.pipeline.restore.abbreviations import spelt_out
 from nmt_runtime.pipeline.restore.casing import capitalised, capitals, is_capitals
+from nmt_runtime.pipeline.segment.punctuation import punctuated
 from nmt_runtime.pipeline.segment.sentences import any_cut, clause_cut
 
 _SHOUTED = Pattern(f"{OPEN}(.*?){CLOSE}")
@@ -60,6 +61,10 @@ class Ladder:
             outcome = outcome.flagged("spelling")
         if not outcome.translated:
             return replace(outcome, text=text)
+        if self._target.wide_marks:
+            outcome = outcome.edited(lambda text: punctuated(text, presenter.target))
+        if readable.text[:1].islower() and text[0].isupper():  # the model could not read the capital
+            outcome = outcome.edited(capitalised)
         if readable.placeholders is not segment.placeholders:
             outcome = outcome.edited(lambda text: fill(text, readable.hidden_since(segment)))
         return outcome.edited(lambda text: capitals(text, presenter.target)) if shouted else outcome

@@ -95,6 +95,14 @@ def test_a_multilingual_model_serves_each_of_its_tokens(tmp_path):
             prefixes(pair)
 
 
+def test_a_variety_keeps_its_token_though_it_is_the_commoner(tmp_path):
+    ids = write_tokenizer(tmp_path, [">>pob<<", ">>por<<", ">>fr_CA<<", ">>fr<<"])
+    write_json(tmp_path / "tokenizer_config.json", {"source_lang": "en", "target_lang": "mul"})
+    french, portuguese = read_tokenizer(tmp_path, len(ids), len(ids), 0).directions([], 0)
+    assert (portuguese.prefix_ids, portuguese.varieties) == ((ids[">>por<<"],), {"pt-BR": (ids[">>pob<<"],)})
+    assert french.varieties == {"fr-CA": (ids[">>fr_CA<<"],)}
+
+
 def test_the_target_token_comes_first_as_in_transformers(checkpoint):
     model = exported(checkpoint, [Pair("en", "pl")])
     source = HELD_OUT[0][0]

@@ -32,3 +32,9 @@ def test_requests_that_share_batches_get_what_the_library_gives_each_alone(api):
     with ThreadPoolExecutor(6) as clients:
         found = list(clients.map(lambda text: api.translate(text, "en", "pt"), SENTENCES["en"]))
     assert found == list(map(Translator.load("en", "pt").translate, SENTENCES["en"]))
+
+
+def test_a_region_is_served_under_either_of_its_codes(api):
+    assert "chaves" in api.translate("I forgot my keys in the kitchen.", "en", "pt-BR")
+    assert "keys" in api.translate("Esqueci as minhas chaves na cozinha.", "pb", "en")
+    assert api.translate("Esqueci as chaves na cozinha.", "auto", "pt-BR") == "Esqueci as chaves na cozinha."

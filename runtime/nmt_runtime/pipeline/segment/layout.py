@@ -22,6 +22,7 @@ from nmt_runtime.pipeline.placeholders import (
 from nmt_runtime.pipeline.protect.glossary import Glossary
 from nmt_runtime.pipeline.protect.masking import mask
 from nmt_runtime.pipeline.protect.rules import masking_rules
+from nmt_runtime.pipeline.segment.punctuation import between_sentences
 from nmt_runtime.pipeline.segment.sentences import any_cut, clause_cut, sentence_ends
 
 # Keeps the work on one sentence bounded. A model's own, lower limit is applied later.
@@ -47,7 +48,7 @@ class Layout:
 
     def __init__(self, passage: Passage, source: str, target: str, glossary: Glossary | None = None) -> None:
         self._parts = passage.parts
-        self._needs_spaces = get_language(source).attaching and get_language(target).spaced
+        self._source, self._target = source, target
         self._lead, parts, self._trail = _outer_space(passage.parts)
         masked = mask(parts, glossary, source)
         text, remaining = masked.text, iter(masked.placeholders)
@@ -74,9 +75,10 @@ class Layout:
         """The passage, with one masked translation in the place of each sentence."""
         parts, changed = list(self._gaps[0]), self._has_terms
         for index, (sentence, outcome) in enumerate(zip(self.sentences, outcomes, strict=True)):
-            if index and self._needs_spaces and not plain_text(self._gaps[index]):
-                parts.append(" ")
-            parts += unmask(sentence, outcome) + self._gaps[index + 1]
+            gap = self._gaps[index + 1]
+            if index + 1 < len(outcomes):
+                gap = between_sentences(gap, outcome.text, self._source, self._target)
+            parts += unmask(sentence, outcome) + gap
             changed = changed or outcome.text != sentence.text
         unwrapped = [part.replace("\n", " ") if isinstance(part, str) else part for part in parts]
         return _joined([self._lead, *unwrapped, self._trail]) if changed else self._parts
