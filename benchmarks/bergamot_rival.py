@@ -33,7 +33,6 @@ def configuration(options: argparse.Namespace) -> str:
         "max-length-break": 128,
         "max-length-factor": options.length_factor,
         "workspace": 128,
-        "alignment": "soft",
         "ssplit-mode": "paragraph",
         "quiet": True,
     }

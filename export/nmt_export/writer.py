@@ -1,16 +1,18 @@
 """Writes a model folder: validate, quantise, build the graphs, and describe it all in a manifest."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
+import numpy as np
 import onnx
 
 from nmt_export.graphs import recurrent, transformer
 from nmt_export.graphs.layers import build_saturation_probe
 from nmt_export.networks.checkpoint import Checkpoint
 from nmt_export.networks.description import validate_weights, weight_shapes
-from nmt_export.networks.quantization import has_safe_pairs, is_quantized, to_stored
+from nmt_export.networks.quantization import INPUT_STEP_SUFFIX, is_quantized, to_stored
 from nmt_export.networks.recurrent import Recurrent
 from nmt_export.networks.weight_files import StoredTensor, Tensors, write_weight_files
 from nmt_runtime.engine.vocabulary import Vocabulary
@@ -36,10 +38,17 @@ def write_model(
     # Float weights would add nothing to a model that came as int8.
     int8_only |= all(name in scales for name, weight in weights.items() if is_quantized(name, weight.ndim))
 
+    steps = {
+        name + INPUT_STEP_SUFFIX: np.array([step], np.float32)
+        for name, step in checkpoint.input_steps.items()
+    }
+    if not _can_use_shortlist(checkpoint):
+        checkpoint = replace(checkpoint, shortlist=None)
+
     with atomic_folder(folder, force=force) as staging:
-        floats = int8 = _write_int8(staging, to_stored(weights, "int8", scales))
+        floats = int8 = _write_int8(staging, to_stored(weights, "int8", scales) | steps)
         if not int8_only:
-            floats = write_weight_files(staging, "weights", to_stored(weights, "float32", {}))
+            floats = write_weight_files(staging, "weights", to_stored(weights, "float32", {}) | steps)
         if checkpoint.shortlist:
             (staging / _SHORTLIST).write_bytes(checkpoint.shortlist.to_bytes())
         graphs: dict[Precision, Graphs] = {
@@ -64,6 +73,17 @@ def write_model(
     return manifest
 
 
+def _can_use_shortlist(checkpoint: Checkpoint) -> bool:
+    """Its graph adds a bias at a fixed step, and knows nothing of a direction's own ids."""
+    network = checkpoint.network
+    return (
+        not isinstance(network, Recurrent)
+        and network.output_bias
+        and network.output_name in checkpoint.input_steps
+        and not any(direction.output_ranges for direction in checkpoint.directions)
+    )
+
+
 def _validate_vocabularies(checkpoint: Checkpoint) -> None:
     for side, vocabulary, size in (
         ("source", checkpoint.source_vocabulary, checkpoint.network.source_vocabulary_size),
@@ -77,8 +97,7 @@ def _validate_vocabularies(checkpoint: Checkpoint) -> None:
 
 
 def _write_int8(folder: Path, stored: Tensors) -> Mapping[str, StoredTensor]:
-    probe = build_saturation_probe(safe_pairs=has_safe_pairs(stored))
-    (folder / _PROBE).write_bytes(probe.SerializeToString())
+    (folder / _PROBE).write_bytes(build_saturation_probe().SerializeToString())
     return write_weight_files(folder, "weights.int8", stored)
 
 
@@ -91,7 +110,9 @@ def _states(checkpoint: Checkpoint) -> tuple[State, ...]:
 def _write_graphs(
     folder: Path, checkpoint: Checkpoint, stored: Mapping[str, StoredTensor], precision: Precision
 ) -> Graphs:
-    network, shortlisted = checkpoint.network, checkpoint.shortlist is not None
+    network = checkpoint.network
+    # float32 is the reference, and always scores the whole vocabulary.
+    common = checkpoint.shortlist.common if checkpoint.shortlist and precision == "int8" else None
     suffix = ".int8.onnx" if precision == "int8" else ".onnx"
     weight_files = tuple(dict.fromkeys(tensor.file for tensor in stored.values()))
     graphs = Graphs(
@@ -99,14 +120,15 @@ def _write_graphs(
         decoder=f"decoder{suffix}",
         weights=weight_files,
         saturation_probe=_PROBE if precision == "int8" else None,
-        shortlist=_SHORTLIST if shortlisted else None,
+        shortlist=None if common is None else _SHORTLIST,
+        equal_lengths=precision == "int8" and not isinstance(network, Recurrent),
     )
     if isinstance(network, Recurrent):
         encoder = recurrent.build_encoder(network, stored, precision)
         decoder = recurrent.build_decoder(network, stored, precision)
     else:
-        encoder = transformer.build_encoder(network, stored, precision, shortlisted=shortlisted)
-        decoder = transformer.build_decoder(network, stored, precision, shortlisted=shortlisted)
+        encoder = transformer.build_encoder(network, stored, precision, common)
+        decoder = transformer.build_decoder(network, stored, precision, common)
     for name, model in ((graphs.encoder, encoder), (graphs.decoder, decoder)):
         (folder / name).write_bytes(model.SerializeToString())
         onnx.checker.check_model(folder / name)

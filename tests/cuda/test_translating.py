@@ -1,7 +1,6 @@
 """The float32 graphs on a GPU, against the same graphs on the CPU."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import pytest
 
@@ -10,7 +9,7 @@ from nmt_runtime.engine.model import Model
 from nmt_runtime.engine.sessions import choose_device
 from nmt_runtime.errors import DeviceError
 from nmt_runtime.options import EngineOptions, SearchOptions
-from support.random_models import NETWORKS, random_checkpoint, random_shortlist
+from support.random_models import NETWORKS, listed_checkpoint, random_checkpoint
 from support.train_toys import RECURRENT_KINDS, plan_for, recurrent_recipe
 
 SENTENCES = ["red", "blue fish tree", "cat dog", "sun over the tree " * 8, "and back again, red cat"]
@@ -30,7 +29,7 @@ def models(request, tmp_path_factory):
     if kind in RECURRENT_KINDS:
         checkpoint = plan_for(recurrent_recipe(folder, kind), folder).start.checkpoint
     elif kind == "listed":
-        checkpoint = replace(random_checkpoint(**NETWORKS["marian"]), shortlist=random_shortlist(1000, 40))
+        checkpoint = listed_checkpoint(1000)
     else:
         checkpoint = random_checkpoint(**NETWORKS.get(kind, {}))
     write_model(checkpoint, folder / "model", int8_only=kind == "int8_only")

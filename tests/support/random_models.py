@@ -1,8 +1,10 @@
 """Small model folders with seeded random weights, for tests that need an engine and no sense."""
 
 import io
+from dataclasses import replace
 from functools import cache
 
+import msgspec
 import numpy as np
 import sentencepiece
 
@@ -37,10 +39,19 @@ def letter_vocabulary(size=0):
     return Vocabulary.from_sentencepiece(model.getvalue(), size)
 
 
-def random_shortlist(size, each):
-    """Every list has the end token, and `each` ids for each source id."""
+def random_shortlist(size, each, common=3):
+    """Every list has the first `common` ids, and `each` more for each source id."""
     targets = np.random.default_rng(0).integers(3, size, size * each, np.int32)
-    return Shortlist(np.array([2], np.int32), np.arange(size + 1, dtype=np.int32) * each, targets)
+    return Shortlist(np.arange(common, dtype=np.int32), np.arange(size + 1, dtype=np.int32) * each, targets)
+
+
+def listed_checkpoint(size, decoder=SSRU):
+    """Like a student, with fixed steps and a shortlist. A few ids stand out, so that it is sometimes sure."""
+    encoder = msgspec.structs.replace(MARIAN_LIKE, activation="relu")
+    plain = random_checkpoint(encoder, decoder, vocabulary_size=size, output_bias=True, tied_output=False)
+    plain.weights["output.weight"] *= np.random.default_rng(1).lognormal(0, 0.5, (size, 1)).astype(np.float32)
+    steps = {name: 0.05 for name, weight in plain.weights.items() if weight.ndim == 2}
+    return replace(plain, input_steps=steps, shortlist=random_shortlist(size, size // 50, common=size // 4))
 
 
 def random_checkpoint(encoder=T5_LIKE, decoder=T5_LIKE, *, vocabulary_size=0, **options):

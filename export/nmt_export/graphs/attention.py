@@ -1,29 +1,36 @@
 """Attention on a grid [sentences, heads, lanes, head_size], whose lanes are a sentence's positions or beams.
 
 A sentence's beams are thus query rows over one copy of its keys and values. Every step reads them all, which
-takes longer than the arithmetic, so int8 graphs keep them in 8 bits: unsigned, since unsigned products never
-saturate. An SSRU decoder has too little attention to gain by that.
+takes longer than the arithmetic, so int8 graphs keep them in 8 bits.
 
 The state's scales are applied after each product. Given them, onnxruntime would first copy them one by one.
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
-from nmt_export.graphs.builder import FLOAT, INT64, UINT8, Graph
+from nmt_export.graphs.builder import FLOAT, INT8, INT32, INT64, UINT8, Graph
 from nmt_export.graphs.layers import ZERO, Layers, factor
 from nmt_export.networks.description import Stack
 from nmt_runtime.models.manifest import State
 
-_PARTS = ("keys", "values", "key_scales", "value_scales")  # only int8 graphs take the scales
+# Only int8 graphs take more than the keys and values.
+_PARTS = ("keys", "values", "key_scales", "value_scales")
+_SOURCE_PARTS = ("keys", "values", "surplus", "key_steps", "value_steps", "value_centres")
+_LEAST_STEP = 1e-12
 _WEIGHT_STEP = 1 / 255
 
 Written = dict[str, tuple[str, int, tuple[int | str, ...]]]  # each state's next value, its type and shape
 
 
 def source_states(stack: Stack) -> list[State]:
-    return [State(name=f"cross.{n}.{part}", kind="constant") for n in range(stack.layers) for part in _PARTS]
+    return [
+        State(name=f"cross.{n}.{part}", kind="constant")
+        for n in range(stack.layers)
+        for part in _SOURCE_PARTS
+    ]
 
 
 def past_states(stack: Stack) -> list[State]:
@@ -37,12 +44,15 @@ def past_states(stack: Stack) -> list[State]:
 class Heads:
     """Moves vectors between packed rows and the attention grid, with one Gather each way."""
 
-    def __init__(self, graph: Graph, heads: int, size: int, grid: str, cells: str) -> None:
+    def __init__(self, graph: Graph, heads: int, size: int, grid: str, cells: str = "") -> None:
         """`grid` [sentences, lanes] gives each cell's row; `cells` [rows, 2] each row's sentence and lane."""
         self.graph, self.heads, self.size, self.cells = graph, heads, size, cells
         self._grid = graph.op("Unsqueeze", grid, [1])  # [sentences, 1, lanes]
         self._indices: dict[tuple[int, int], str] = {}
-        self._cell_indices = self.indices_of(cells)
+
+    @cached_property
+    def _cell_indices(self) -> str:
+        return self.indices_of(self.cells)
 
     def indices_of(self, cells: str) -> str:
         """[rows, 2] of sentence and column -> [rows, heads, 3] of sentence, head and column."""
@@ -65,10 +75,6 @@ class Heads:
             offsets = part * self.heads + np.arange(self.heads)[:, None]  # [heads, 1]
             self._indices[part, parts] = op("Add", op("Mul", self._grid, parts * self.heads), offsets)
         return op("Gather", by_head, self._indices[part, parts])
-
-    def spread(self, column: str) -> str:
-        """[rows, 1] -> [sentences, 1, lanes, 1]."""
-        return self.graph.op("Gather", column, self._grid)
 
     def to_rows(self, grid: str) -> str:
         """[sentences, heads, lanes, size] -> [rows, heads * size]."""
@@ -109,41 +115,73 @@ def _lying(graph: Graph, column: str) -> str:
 
 
 class SourceAttention:
-    """A decoder's attention to its source, whose keys and values the encoder graph hands over."""
+    """A decoder's attention to its source, whose keys and values the encoder graph hands over.
+
+    In int8, each feature has a centre and a step for each sentence. Signed state with no zero point lets a
+    single lane use the matrix-vector kernel, which reads it in place.
+    """
 
     def __init__(self, layers: Layers, stack: Stack, heads: Heads) -> None:
-        self._layers, self._graph, self._stack, self._heads = layers, layers.graph, stack, heads
-        self._rounding = Layers(self._graph, layers.precision, same_rows=True)  # a row for each head
-        self._quantized = layers.precision == "int8" and not stack.ssru
-        grid, element = ("sentences", stack.heads), UINT8 if self._quantized else FLOAT
-        self._types: dict[str, tuple[int, tuple[int | str, ...]]] = {
-            "keys": (element, (*grid, stack.head_size, "source_length")),
-            "values": (element, (*grid, "source_length", stack.head_size)),
-        }
+        self._graph, self._stack, self._heads = layers.graph, stack, heads
+        self._quantized = layers.precision == "int8"
+        grid, size, element = ("sentences", stack.heads), stack.head_size, INT8 if self._quantized else FLOAT
+        types: list[tuple[int, tuple[int | str, ...]]] = [
+            (element, (*grid, size, "source_length")),
+            (element, (*grid, "source_length", size)),
+        ]
         if self._quantized:
-            self._types |= dict.fromkeys(_PARTS[2:], (FLOAT, (*grid, 1, "source_length")))
+            types += [(INT32, (*grid, 1, "source_length")), *[(FLOAT, (*grid, 1, size))] * 3]
+        self._types = dict(zip(_SOURCE_PARTS, types, strict=False))
 
-    def hand_over(self, layer: int, fused: str) -> None:
+    def hand_over(self, layer: int, fused: str, lengths: str) -> None:
         """Make an encoder's outputs from the keys and values [rows, 2 * heads * size]."""
-        graph, heads = self._graph, self._heads
-        by_head, scales = heads.split(fused), []
+        graph, heads, extras = self._graph, self._heads, list[str]()
         if self._quantized:
-            by_head, column = self._rounding.quantize_rows(by_head)
-            scales = [_lying(graph, heads.deal(column, part, 2)) for part in range(2)]
-        parts = (transposed(graph, heads.deal(by_head, 0, 2)), heads.deal(by_head, 1, 2), *scales)
-        for (name, kind), value in zip(self._types.items(), parts, strict=True):
+            fused, *extras = self._quantize(fused, lengths)
+        by_head = heads.split(fused)
+        keys, values = transposed(graph, heads.deal(by_head, 0, 2)), heads.deal(by_head, 1, 2)
+        if self._quantized:  # what the queries' zero point adds to each sum
+            extras.insert(0, graph.op("MatMulInteger", np.full((1, heads.size), ZERO), keys))
+        for (name, kind), value in zip(self._types.items(), (keys, values, *extras), strict=True):
             graph.output(f"cross.{layer}.{name}", value, *kind)
+
+    def _quantize(self, fused: str, lengths: str) -> tuple[str, str, str, str]:
+        """The rounded rows, then the keys' steps and the values' steps and centres.
+
+        A softmax ignores the keys' centres. With 7 bits, no two products of a key and a query can saturate.
+        """
+        graph, op, stack = self._graph, self._graph.op, self._stack
+        inner = stack.heads * stack.head_size
+        x = op("Reshape", fused, op("Concat", op("Shape", lengths), [-1, 2 * inner], axis=0))
+        highest, lowest = op("ReduceMax", x, [1]), op("ReduceMin", x, [1])  # [sentences, 1, 2 * inner]
+        centres = op("Mul", op("Add", highest, lowest), 0.5)
+        levels = np.repeat(np.array([2 * 63, 2 * 127], np.float32), inner)
+        steps = op("Max", op("Div", op("Sub", highest, lowest), levels), _LEAST_STEP)
+        rounded = op("QuantizeLinear", op("Div", op("Sub", x, centres), steps), 1.0, output_dtype=INT8)
+        shape = [0, 2 * stack.heads, 1, stack.head_size]
+        (key_steps, value_steps), (_, value_centres) = (
+            graph.op_many("Split", 2, op("Reshape", each, shape), axis=1, num_outputs=2)
+            for each in (steps, centres)
+        )
+        key_steps = op("Mul", key_steps, (stack.head_size**-0.5 if stack.scale_scores else 1.0) / 127)
+        return rounded, key_steps, op("Mul", value_steps, _WEIGHT_STEP), value_centres
 
     def attend(self, layer: int, queries: str, bias: str) -> str:
         """Queries [rows, heads * size] -> the context of each, of the same shape."""
-        graph, heads, stack = self._graph, self._heads, self._stack
+        graph, op, heads = self._graph, self._graph.op, self._heads
         state = [graph.input(f"cross.{layer}.{name}", *kind) for name, kind in self._types.items()]
+        queries = heads.to_grid(queries)
         if not self._quantized:
-            return heads.to_rows(attend(graph, stack, heads.to_grid(queries), state[0], state[1], bias))
-        rounded, scales = self._layers.quantize_rows(queries)
-        return heads.to_rows(
-            _attend_rounded(graph, stack, heads.to_grid(rounded), heads.spread(scales), state, bias)
-        )
+            return heads.to_rows(attend(graph, self._stack, queries, state[0], state[1], bias))
+        keys, values, surplus, key_steps, value_steps, value_centres = state
+        queries = op("Mul", queries, key_steps)
+        peaks = op("ReduceMax", op("Abs", queries), [3])  # [sentences, heads, lanes, 1]
+        rounded = op("QuantizeLinear", op("Div", queries, peaks), 1 / 127, ZERO)
+        scores = op("Cast", op("Sub", op("MatMulInteger", rounded, keys), surplus), to=FLOAT)
+        weights = op("Softmax", op("Add", op("Mul", scores, peaks), bias))
+        weights = op("QuantizeLinear", weights, _WEIGHT_STEP, output_dtype=UINT8)
+        sums = op("Cast", op("MatMulInteger", weights, values), to=FLOAT)
+        return heads.to_rows(op("Add", op("Mul", sums, value_steps), value_centres))
 
 
 class PastAttention:

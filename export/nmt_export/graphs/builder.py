@@ -11,6 +11,7 @@ from onnx import TensorProto, helper, numpy_helper
 from nmt_export.networks.weight_files import StoredTensor
 
 BOOL, FLOAT, INT64, UINT8 = TensorProto.BOOL, TensorProto.FLOAT, TensorProto.INT64, TensorProto.UINT8
+INT8, INT32 = TensorProto.INT8, TensorProto.INT32
 OPSETS = {"": 23, "com.microsoft": 1}
 IR_VERSION = 11
 
@@ -29,11 +30,15 @@ class Graph:
         self._initializers: dict[str, TensorProto] = {}
         self._constant_names: dict[tuple[str, tuple[int, ...], bytes], str] = {}
 
+    def branch(self, name: str) -> "Graph":
+        """A subgraph, which may read the values of this one."""
+        return Graph(name, self.stored, scope=f"{self._scope}{name}.")
+
     def input(self, name: str, element: int, shape: Sequence[int | str]) -> str:
         self._inputs.append(helper.make_tensor_value_info(name, element, shape))
         return name
 
-    def output(self, name: str, value: str, element: int, shape: Sequence[int | str]) -> None:
+    def output(self, name: str, value: str, element: int, shape: Sequence[int | str] | None) -> None:
         """Publish `value` under `name`. It is renamed, not copied, so that it can be written in place."""
         for node in self._nodes:
             for names in (node.input, node.output):
@@ -42,7 +47,7 @@ class Graph:
 
     def weight(self, name: str, rows: range | None = None) -> str:
         """A tensor, or some rows of it, left in its weight file, where every graph finds the same copy."""
-        stored = self.stored[name]
+        stored, name = self.stored[name], self._scope + name
         if rows is not None:
             name, stored = f"{name}.from{rows.start}", stored.part(rows)
         element = helper.np_dtype_to_tensor_dtype(stored.dtype)

@@ -3,12 +3,13 @@
 import numpy as np
 import onnx
 
-from nmt_export.graphs.builder import FLOAT, UINT8, Graph, Operand
-from nmt_export.networks.quantization import SAFE_PAIR, SCALE_SUFFIX, is_table
+from nmt_export.graphs.builder import FLOAT, INT32, UINT8, Graph, Operand
+from nmt_export.networks.quantization import INPUT_STEP_SUFFIX, SAFE_PAIR, SCALE_SUFFIX, is_table
 from nmt_runtime.options import Precision
 
 HIDDEN = -1e30  # an attention score; finite, so that a lane with nothing to attend to gives no NaN
 ZERO = np.array(128, np.uint8)  # of signed values held in uint8
+_UNSIGNED_STEP = 0.75  # of a signed one: twice the levels give both finer steps and a wider range
 _WHOLE_ROW = {"axis": 1, "block_size": 1 << 20, "output_dtype": UINT8}
 
 
@@ -24,6 +25,7 @@ class Layers:
         self.precision = precision
         self._same_rows = same_rows
         self._quantized: dict[str, tuple[str, str]] = {}
+        self._rounded: dict[str, tuple[str, str]] = {}
         self._zero_points = ""  # [rows, 1]
 
     def embed(self, table: str, tokens: str) -> str:
@@ -35,7 +37,51 @@ class Layers:
         return graph.op("Mul", graph.op("Cast", rows, to=FLOAT), graph.op("Unsqueeze", scales, [1]))
 
     def linear(self, name: str, x: str) -> str:
+        if self.has_input_step(f"{name}.weight"):
+            return self._fixed_linear(name, *self.round_for(f"{name}.weight", x), ZERO)
         return self._biased(name, self.product(f"{name}.weight", x))
+
+    def has_input_step(self, matrix: str) -> bool:
+        return self.precision == "int8" and matrix + INPUT_STEP_SUFFIX in self.graph.stored
+
+    def input_step(self, matrix: str) -> str:
+        return self.graph.weight(matrix + INPUT_STEP_SUFFIX)
+
+    def round_for(self, matrix: str, x: str) -> tuple[str, str]:
+        """uint8 values, and their one step. Matrices that read the same activation share the first's."""
+        if x not in self._rounded:
+            step = self.input_step(matrix)
+            self._rounded[x] = self.graph.op("QuantizeLinear", x, step, ZERO), step
+        return self._rounded[x]
+
+    def _fixed_linear(self, name: str, values: str, step: str, zero: Operand) -> str:
+        graph, matrix = self.graph, f"{name}.weight"
+        bias = graph.weight(f"{name}.bias") if f"{name}.bias" in graph.stored else ""
+        scales = graph.weight(matrix + SCALE_SUFFIX)
+        return graph.integer_product(values, graph.weight(matrix), step, scales, zero, "", bias)
+
+    def _fixed_relu_network(self, up: str, down: str, x: str) -> str:
+        """The wide layer is never float: one operator adds its bias, and rounds it to unsigned values."""
+        graph, op = self.graph, self.graph.op
+        values, step = self.round_for(f"{up}.weight", x)
+        scales = graph.weight(f"{up}.weight{SCALE_SUFFIX}")
+        bias = op(
+            "Cast", op("Round", op("Div", graph.weight(f"{up}.bias"), op("Mul", scales, step))), to=INT32
+        )
+        wide_step = op("Mul", self.input_step(f"{down}.weight"), _UNSIGNED_STEP)
+        operands = (graph.weight(f"{up}.weight"), scales, np.zeros(graph.stored[f"{up}.bias"].shape, np.int8))
+        wide = op(
+            "QGemm",
+            values,
+            step,
+            ZERO,
+            *operands,
+            bias,
+            wide_step,
+            np.array(0, np.uint8),
+            domain="com.microsoft",
+        )
+        return self._fixed_linear(down, wide, wide_step, "")
 
     def relu_network(self, up: str, down: str, x: str) -> str:
         """down(relu(up(x))). In int8, rounding to unsigned values is the ReLU."""
@@ -43,6 +89,8 @@ class Layers:
         if self.precision != "int8":
             return self.linear(down, op("Relu", self.linear(up, x)))
         if f"{up}.bias" in self.graph.stored:
+            if self.has_input_step(f"{up}.weight") and self.has_input_step(f"{down}.weight"):
+                return self._fixed_relu_network(up, down, x)
             values, scales = self._quantize_positive(self.linear(up, x))
         else:  # a row's scale passes through a ReLU, which spares a pass over the wide layer
             values, first_scales = self.quantize_rows(x)
@@ -108,15 +156,15 @@ class Layers:
         return self.graph.op("Gelu", x, approximate={"gelu": "none", "gelu_tanh": "tanh"}[kind])
 
 
-def build_saturation_probe(*, safe_pairs: bool) -> onnx.ModelProto:
-    """The error of our int8 product on rows of 255 and a model's worst weights: zero unless sums saturate."""
+def build_saturation_probe() -> onnx.ModelProto:
+    """The error of our int8 product on rows of 255 and the worst weights: zero unless sums saturate."""
     rows, width = 8, 64
     graph = Graph("saturation_probe", {})
     values = graph.input("values", UINT8, [rows, width])
-    weights = np.full((width, width), 127, np.int8)
-    if safe_pairs:  # either way round, so that a kernel which paired other inputs would be caught
-        first = np.random.default_rng(0).choice([127, SAFE_PAIR - 127], (width // 2, width))
-        weights[::2], weights[1::2] = first, SAFE_PAIR - first
+    # Either way round, so that a kernel which paired other inputs would be caught.
+    first = np.random.default_rng(0).choice([127, SAFE_PAIR - 127], (width // 2, width))
+    weights = np.empty((width, width), np.int8)
+    weights[::2], weights[1::2] = first, SAFE_PAIR - first
     product = graph.integer_product(values, weights, 1.0, 1.0)
     exact = 255 * weights.sum(axis=0, dtype=np.float32)
     graph.output("errors", graph.op("Sub", product, exact), FLOAT, [rows, width])

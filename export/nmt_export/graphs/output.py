@@ -5,8 +5,11 @@ hold the answer. A block's ids lie far apart, which keeps the commonest pieces o
 """
 
 import math
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nmt_export.graphs.builder import FLOAT, INT64, Graph, Operand
 from nmt_export.graphs.layers import HIDDEN, ZERO, Layers
@@ -16,59 +19,100 @@ _BLOCK = 32
 # A larger vocabulary is scored a slice at a time, so that a batch's logits stay in the processor's cache.
 _SLICE = 8192
 
+Prediction = tuple[str, str]  # log-probabilities and ids, each [rows, best]
 
-def predict(layers: Layers, table: str, x: str, vocabulary_size: int) -> None:
-    graph, op = layers.graph, layers.graph.op
-    mask = graph.input("vocabulary_mask", FLOAT, [vocabulary_size])
+
+def predict(layers: Layers, table: str, x: str, vocabulary_size: int) -> Prediction:
+    graph = layers.graph
     if layers.precision == "int8" and vocabulary_size >= _SLICE:
-        _predict_from_peaks(layers, table, x, mask, vocabulary_size)
-        return
+        return OutputLayer.after(layers, table, x, vocabulary_size).predict(graph)
+    mask = graph.input("vocabulary_mask", FLOAT, [vocabulary_size])
     if "output.bias" in graph.stored:
-        mask = op("Add", mask, graph.weight("output.bias"))
-    best_tokens(graph, op("Add", layers.product(table, x), mask), vocabulary_size)
+        mask = graph.op("Add", mask, graph.weight("output.bias"))
+    return best_tokens(graph, graph.op("Add", layers.product(table, x), mask), vocabulary_size)
 
 
-def best_tokens(graph: Graph, logits: str, vocabulary_size: int) -> None:
+def best_tokens(graph: Graph, logits: str, vocabulary_size: int) -> Prediction:
     """With an exact softmax."""
     op, blocks = graph.op, math.ceil(vocabulary_size / _BLOCK)
     top_k = graph.input("top_k", INT64, [1])
     spare = blocks * _BLOCK - vocabulary_size
     log_probs = _filled(graph, op("LogSoftmax", logits), spare, float("-inf"), axis=1)
     _, _, members, ids = _best_blocks(graph, log_probs, op("Min", top_k, blocks), blocks)
-    _publish(graph, members, ids, op("Min", top_k, vocabulary_size))
+    return _best_of(graph, members, ids, op("Min", top_k, vocabulary_size))
 
 
-def _predict_from_peaks(layers: Layers, table: str, x: str, mask: str, size: int) -> None:
-    """The ids and their order are exact, but the softmax sums only the best blocks and the others' peaks.
+def publish(graph: Graph, prediction: Prediction) -> None:
+    graph.output("log_probs", prediction[0], FLOAT, ["rows", "best"])
+    graph.output("ids", prediction[1], INT64, ["rows", "best"])
 
-    That is nearly all of the probability, and the logits are then read once instead of five times.
-    """
-    graph, op = layers.graph, layers.graph.op
-    blocks = math.ceil(size / math.ceil(size / _SLICE) / _BLOCK)  # in each slice
-    width, biased = blocks * _BLOCK, "output.bias" in graph.stored
-    top_k = graph.input("top_k", INT64, [1])
-    count = op("Min", top_k, blocks)
-    values, row_scales = layers.quantize_rows(x)
-    blanks = op("Expand", HIDDEN, op("Concat", op("Shape", values, end=1), count, axis=0))  # [rows, count]
-    members, others, ids = [], [], []
-    for part in (range(start, min(start + width, size)) for start in range(0, size, width)):
-        spare = width - len(part)
-        matrix = op("Transpose", _filled(graph, graph.weight(table, part), spare, np.array(0, np.int8)))
-        scales = _filled(graph, graph.weight(table + SCALE_SUFFIX, part), spare, 1.0)
-        hidden = _filled(graph, op("Slice", mask, [part.start], [part.stop]), spare, HIDDEN)
-        # A row's scale does not change its order, so it waits for the few logits that are kept.
-        logits = graph.integer_product(values, matrix, 1.0, scales, ZERO, "", hidden)  # [rows, width]
-        if biased:
-            bias = _filled(graph, graph.weight("output.bias", part), spare, 0.0)
-            logits = op("Add", op("Mul", logits, row_scales), bias)
-        peaks, chosen, scores, places = _best_blocks(graph, logits, count, blocks)
-        members.append(scores)
-        others.append(op("ScatterElements", peaks, chosen, blanks, axis=1))
-        ids.append(op("Add", places, part.start))
-    kept, all_ids = op("Concat", *members, *others, axis=1), op("Concat", *ids, axis=1)
-    log_probs = op("LogSoftmax", kept if biased else op("Mul", kept, row_scales))
-    log_probs = op("Slice", log_probs, [0], op("Shape", all_ids, start=1), [1])
-    _publish(graph, log_probs, all_ids, op("Min", top_k, size))
+
+@dataclass(frozen=True, slots=True)
+class OutputLayer:
+    """The int8 output layer of a large vocabulary, with its rounded input. Any subgraph may apply it."""
+
+    table: str
+    size: int
+    values: str  # [rows, width]
+    step: Operand  # of all the values
+    row_scales: str  # [rows, 1] where each row has a step of its own, and otherwise empty
+    mask: str
+    top_k: str
+
+    @classmethod
+    def after(cls, layers: Layers, table: str, x: str, size: int) -> Self:
+        inputs = layers.graph.input("vocabulary_mask", FLOAT, [size]), layers.graph.input("top_k", INT64, [1])
+        if layers.has_input_step(table):
+            return cls(table, size, *layers.round_for(table, x), "", *inputs)
+        values, row_scales = layers.quantize_rows(x)
+        return cls(table, size, values, 1.0, row_scales, *inputs)
+
+    def of_rows(self, graph: Graph, rows: str) -> Self:
+        return replace(self, values=graph.op("Gather", self.values, rows))
+
+    def logits_of(self, graph: Graph, ids: NDArray[np.int32]) -> str:
+        """[rows, ids], for a layer with a bias and one step."""
+        names = (self.table, self.table + SCALE_SUFFIX, "output.bias")
+        rows, scales, bias = (graph.op("Gather", graph.weight(name), ids) for name in names)
+        return graph.integer_product(
+            self.values, graph.op("Transpose", rows), self.step, scales, ZERO, "", bias
+        )
+
+    def predict(self, graph: Graph) -> Prediction:
+        """The ids and their order are exact, but the softmax sums only the best blocks and the others' peaks.
+
+        That is nearly all of the probability, and the logits are then read once instead of five times.
+        """
+        op, size = graph.op, self.size
+        blocks = math.ceil(size / math.ceil(size / _SLICE) / _BLOCK)  # in each slice
+        width, count = blocks * _BLOCK, op("Min", self.top_k, blocks)
+        blanks = op("Expand", HIDDEN, op("Concat", op("Shape", self.values, end=1), count, axis=0))
+        members, others, ids = [], [], []
+        for start in range(0, size, width):
+            logits = self._slice(graph, range(start, min(start + width, size)), width)
+            peaks, chosen, scores, places = _best_blocks(graph, logits, count, blocks)
+            members.append(scores)
+            others.append(op("ScatterElements", peaks, chosen, blanks, axis=1))
+            ids.append(op("Add", places, start))
+        kept, all_ids = op("Concat", *members, *others, axis=1), op("Concat", *ids, axis=1)
+        if self.row_scales and "output.bias" not in graph.stored:
+            kept = op("Mul", kept, self.row_scales)
+        log_probs = op("Slice", op("LogSoftmax", kept), [0], op("Shape", all_ids, start=1), [1])
+        return _best_of(graph, log_probs, all_ids, op("Min", self.top_k, size))
+
+    def _slice(self, graph: Graph, part: range, width: int) -> str:
+        """[rows, width]. With no bias, a row's scale leaves its order alone, and waits for the few kept."""
+        op, spare = graph.op, width - len(part)
+        matrix = op("Transpose", _filled(graph, graph.weight(self.table, part), spare, np.array(0, np.int8)))
+        scales = _filled(graph, graph.weight(self.table + SCALE_SUFFIX, part), spare, 1.0)
+        hidden = _filled(graph, op("Slice", self.mask, [part.start], [part.stop]), spare, HIDDEN)
+        operands = (self.values, matrix, self.step, scales, ZERO, "")
+        if "output.bias" not in graph.stored:
+            return graph.integer_product(*operands, hidden)
+        bias = _filled(graph, graph.weight("output.bias", part), spare, 0.0)
+        if self.row_scales:
+            return op("Add", op("Mul", graph.integer_product(*operands, hidden), self.row_scales), bias)
+        return graph.integer_product(*operands, op("Add", hidden, bias))
 
 
 def _filled(graph: Graph, x: str, spare: int, value: Operand, axis: int = 0) -> str:
@@ -85,8 +129,6 @@ def _best_blocks(graph: Graph, scores: str, count: str, blocks: int) -> tuple[st
     return peaks, chosen, op("GatherElements", scores, ids, axis=1), ids
 
 
-def _publish(graph: Graph, log_probs: str, ids: str, count: str) -> None:
+def _best_of(graph: Graph, log_probs: str, ids: str, count: str) -> Prediction:
     best, places = graph.op_many("TopK", 2, log_probs, count)
-    best_ids = graph.op("GatherElements", ids, places, axis=1)
-    graph.output("log_probs", best, FLOAT, ["rows", "best"])
-    graph.output("ids", best_ids, INT64, ["rows", "best"])
+    return best, graph.op("GatherElements", ids, places, axis=1)

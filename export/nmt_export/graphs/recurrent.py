@@ -11,7 +11,7 @@ import onnx
 
 from nmt_export.graphs.builder import BOOL, FLOAT, INT64, Graph
 from nmt_export.graphs.layers import HIDDEN, Layers
-from nmt_export.graphs.output import predict
+from nmt_export.graphs.output import predict, publish
 from nmt_export.networks.recurrent import Recurrent
 from nmt_export.networks.weight_files import StoredTensor
 from nmt_runtime.models.manifest import State
@@ -171,7 +171,8 @@ def build_decoder(
             x = after[0]
     if network.attention != "none":
         x = op("Concat", x, _attend(network, layers, x), axis=1)
-    predict(layers, "output.weight", op("Relu", layers.linear("readout", x)), network.target_vocabulary_size)
+    readout = op("Relu", layers.linear("readout", x))
+    publish(layers.graph, predict(layers, "output.weight", readout, network.target_vocabulary_size))
     for name, value in written.items():
         graph.output(f"next.{name}", value, FLOAT, shape)
     return graph.to_model()

@@ -1,6 +1,7 @@
 """The encoder and decoder graphs of a Transformer, written straight from its weights.
 
-Linear layers see packed rows: real tokens in the encoder, live hypotheses in the decoder.
+Linear layers see packed rows: real tokens in the encoder, live hypotheses in the decoder. An int8 encoder is
+given sentences of one length, so its attention needs no padding or mask.
 """
 
 from collections.abc import Callable, Mapping
@@ -8,6 +9,7 @@ from functools import cache
 
 import numpy as np
 import onnx
+from numpy.typing import NDArray
 
 from nmt_export.graphs.attention import (
     Heads,
@@ -21,13 +23,14 @@ from nmt_export.graphs.attention import (
 )
 from nmt_export.graphs.builder import FLOAT, INT64, Graph
 from nmt_export.graphs.layers import HIDDEN, Layers
-from nmt_export.graphs.output import predict
-from nmt_export.graphs.shortlist import gather_listed, listed_states, score_listed
+from nmt_export.graphs.output import OutputLayer, predict, publish
+from nmt_export.graphs.shortlist import gather_listed, listed_states, predict_from_lists
 from nmt_export.networks.description import Side, Transformer, relative_buckets, sinusoids
 from nmt_export.networks.weight_files import StoredTensor
 from nmt_runtime.models.manifest import State
 from nmt_runtime.options import Precision
 
+CommonIds = NDArray[np.int32] | None  # with a shortlist, the ids that every sentence gets
 _Block = Callable[[int, str], str]  # from a layer's number and input to what is added to that input
 
 
@@ -100,10 +103,10 @@ class _StackWriter:
 
 
 def build_encoder(
-    network: Transformer, stored: Mapping[str, StoredTensor], precision: Precision, *, shortlisted: bool
+    network: Transformer, stored: Mapping[str, StoredTensor], precision: Precision, common: CommonIds
 ) -> onnx.ModelProto:
     writer = _StackWriter("encoder", network, stored, precision)
-    graph, op, stack = writer.graph, writer.op, writer.stack
+    graph, op = writer.graph, writer.op
     tokens = graph.input("tokens", INT64, ["sentences", "source_length"])
     lengths = graph.input("lengths", INT64, ["sentences"])
 
@@ -114,42 +117,77 @@ def build_encoder(
     counts = op("CumSum", op("Reshape", op("Cast", real, to=INT64), [-1]), 0)
     grid = op("Reshape", op("Sub", counts, 1), op("Shape", tokens))
     source_bias = op("Unsqueeze", op("Where", real, 0.0, HIDDEN), [1, 2])  # [sentences, 1, 1, source_length]
-    bias = source_bias
-    if stack.positions == "relative":
-        reach = stack.relative_max_distance
-        offsets = op("Sub", columns, op("Unsqueeze", columns, [1]))  # [query, key]
-        buckets = relative_buckets(np.arange(-reach, reach + 1), stack, causal=False)
-        by_offset = op("Transpose", op("Gather", writer.position_weights(), buckets))  # [heads, offsets]
-        relative = op("Gather", by_offset, op("Add", op("Clip", offsets, -reach, reach), reach), axis=1)
-        bias = op("Add", source_bias, relative)  # [sentences, heads, query, key]
-    heads = Heads(graph, stack.heads, stack.head_size, grid, cells)
+    if precision == "int8":
+        attend_to_self = _equal_length_attention(writer, lengths)
+    else:
+        attend_to_self = _padded_attention(writer, grid, cells, columns, source_bias)
 
     def self_attention(layer: int, x: str) -> str:
-        fused = writer.linear(layer, "self_attention.qkv", x)
-        queries, keys, values = (heads.to_grid(fused, part, 3) for part in range(3))
-        context = heads.to_rows(attend(graph, stack, queries, transposed(graph, keys), values, bias))
+        context = attend_to_self(writer.linear(layer, "self_attention.qkv", x))
         return writer.linear(layer, "self_attention.out", context)
 
     x = writer.embed(op("GatherND", tokens, cells), lambda: op("Gather", cells, 1, axis=1))
     x = writer.run_layers(x, {"self_norm": self_attention})
 
     decoder = network.decoder
-    source = SourceAttention(
-        writer.layers, decoder, Heads(graph, decoder.heads, decoder.head_size, grid, cells)
-    )
+    source = SourceAttention(writer.layers, decoder, Heads(graph, decoder.heads, decoder.head_size, grid))
     for layer in range(decoder.layers):
-        source.hand_over(layer, writer.layers.linear(f"decoder.layers.{layer}.cross_attention.kv", x))
+        source.hand_over(
+            layer, writer.layers.linear(f"decoder.layers.{layer}.cross_attention.kv", x), lengths
+        )
     graph.output("source_bias", source_bias, FLOAT, ["sentences", 1, 1, "source_length"])
     for layer in range(decoder.layers if decoder.ssru else 0):
         zeros = op("Expand", 0.0, op("Concat", op("Shape", lengths), [network.width], axis=0))
         graph.output(f"cell.{layer}", zeros, FLOAT, ["sentences", network.width])
-    if shortlisted:
-        gather_listed(writer.layers, network)
+    if common is not None:
+        gather_listed(writer.layers, network.output_name, network.width, common)
     return graph.to_model()
 
 
+def _equal_length_attention(writer: _StackWriter, lengths: str) -> Callable[[str], str]:
+    """From queries, keys and values [rows, 3 * heads * size] to contexts [rows, heads * size]."""
+    op, stack = writer.op, writer.stack
+    inner, bias = stack.heads * stack.head_size, []
+    shape = op("Concat", [-1], op("Gather", lengths, [0]), [3 * inner], axis=0)
+    if stack.positions == "relative":
+        bias = [op("Unsqueeze", _relative_bias(writer, op("Range", 0, op("Gather", lengths, 0), 1)), [0])]
+    options = {"q_num_heads": stack.heads, "kv_num_heads": stack.heads}
+    scale = stack.head_size**-0.5 if stack.scale_scores else 1.0
+
+    def attend_to_self(fused: str) -> str:
+        parts = writer.graph.op_many("Split", 3, op("Reshape", fused, shape), axis=2, num_outputs=3)
+        return op("Reshape", op("Attention", *parts, *bias, scale=scale, **options), [-1, inner])
+
+    return attend_to_self
+
+
+def _padded_attention(
+    writer: _StackWriter, grid: str, cells: str, columns: str, bias: str
+) -> Callable[[str], str]:
+    """As `_equal_length_attention`, for a GPU, which wants a whole batch at once."""
+    graph, stack = writer.graph, writer.stack
+    heads = Heads(graph, stack.heads, stack.head_size, grid, cells)
+    if stack.positions == "relative":
+        bias = writer.op("Add", bias, _relative_bias(writer, columns))  # [sentences, heads, query, key]
+
+    def attend_to_self(fused: str) -> str:
+        queries, keys, values = (heads.to_grid(fused, part, 3) for part in range(3))
+        return heads.to_rows(attend(graph, stack, queries, transposed(graph, keys), values, bias))
+
+    return attend_to_self
+
+
+def _relative_bias(writer: _StackWriter, columns: str) -> str:
+    """[heads, query, key]."""
+    op, reach = writer.op, writer.stack.relative_max_distance
+    offsets = op("Sub", columns, op("Unsqueeze", columns, [1]))  # [query, key]
+    buckets = relative_buckets(np.arange(-reach, reach + 1), writer.stack, causal=False)
+    by_offset = op("Transpose", op("Gather", writer.position_weights(), buckets))  # [heads, offsets]
+    return op("Gather", by_offset, op("Add", op("Clip", offsets, -reach, reach), reach), axis=1)
+
+
 def build_decoder(
-    network: Transformer, stored: Mapping[str, StoredTensor], precision: Precision, *, shortlisted: bool
+    network: Transformer, stored: Mapping[str, StoredTensor], precision: Precision, common: CommonIds
 ) -> onnx.ModelProto:
     writer = _StackWriter("decoder", network, stored, precision)
     graph, op, stack = writer.graph, writer.op, writer.stack
@@ -170,10 +208,11 @@ def build_decoder(
     x = writer.run_layers(x, {"self_norm": look_back, "cross_norm": cross_attention})
     if network.output_scale != 1:
         x = op("Mul", x, float(network.output_scale))
-    if shortlisted:
-        score_listed(writer.layers, network, x, op("Gather", cells, 0, axis=1))
-    else:
-        predict(writer.layers, network.output_name, x, network.target_vocabulary_size)
+    last = (writer.layers, network.output_name, x, network.target_vocabulary_size)
+    publish(
+        graph,
+        predict(*last) if common is None else predict_from_lists(OutputLayer.after(*last), graph, common),
+    )
     for name, value in written.items():
         graph.output(f"next.{name}", *value)
     return graph.to_model()

@@ -40,6 +40,7 @@ class _ModelFile(_File, rename="camel"):
 
 class _Files(Struct, rename="camel"):
     model: _ModelFile
+    lexical_shortlist: _File | None = None
     vocab: _File | None = None
     src_vocab: _File | None = None
     trg_vocab: _File | None = None
@@ -53,7 +54,7 @@ class _Files(Struct, rename="camel"):
             files["vocab.spm.gz"] = self.vocab
         else:
             raise msgspec.ValidationError("the model has no vocabulary")
-        return files
+        return files | ({"lex.bin.gz": self.lexical_shortlist} if self.lexical_shortlist else {})
 
 
 class Build(Struct, rename="camel"):

@@ -20,3 +20,6 @@ class Checkpoint:
     shortlist: Shortlist | None = None
     # For matrices that were read as int8, each row's step. Storing them with the same one loses nothing.
     int8_scales: Weights = field(default_factory=dict)
+    # For matrices whose inputs have a known range, the step at which int8 graphs round them. That is quicker
+    # than a step for each row.
+    input_steps: dict[str, float] = field(default_factory=dict)

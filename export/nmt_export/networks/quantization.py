@@ -10,6 +10,7 @@ from nmt_export.networks.weight_files import Tensors
 from nmt_runtime.options import Precision
 
 SCALE_SUFFIX = ".scale"
+INPUT_STEP_SUFFIX = ".input_step"
 # x86 without VNNI adds the products of each two inputs in 16 bits, and an activation may be 255.
 SAFE_PAIR = 128
 
@@ -41,13 +42,13 @@ def _safe_scales(matrix: NDArray[np.float32]) -> NDArray[np.float32]:
     return np.where(peaks > 0, peaks / (SAFE_PAIR - 1), 1).astype(np.float32)  # rounding may add the 1
 
 
-def has_safe_pairs(stored: Tensors) -> bool:
-    """Weights that came as int8 keep their values, and may not."""
-    return all(
-        _widest_pairs(tensor if is_table(name) else tensor.T).max() <= SAFE_PAIR
-        for name, tensor in stored.items()
-        if name + SCALE_SUFFIX in stored
-    )
+def _int8_scales(matrix: NDArray[np.float32], known: NDArray[np.float32] | None) -> NDArray[np.float32]:
+    """A row that came as int8 keeps its values, unless it is one of the few that could saturate."""
+    if known is None:
+        return _safe_scales(matrix)
+    values = np.rint(matrix / known[:, None])
+    fits = (_widest_pairs(values) <= SAFE_PAIR) & (np.abs(values).max(axis=1) <= 127)
+    return np.where(fits, known, _safe_scales(matrix))
 
 
 def to_stored(weights: Weights, precision: Precision, known_scales: Weights) -> Tensors:
@@ -55,7 +56,7 @@ def to_stored(weights: Weights, precision: Precision, known_scales: Weights) -> 
     for name, weight in weights.items():
         stored[name] = weight.astype(np.float32, copy=False)
         if precision == "int8" and is_quantized(name, weight.ndim):
-            scales = known_scales[name] if name in known_scales else _safe_scales(stored[name])
+            scales = _int8_scales(stored[name], known_scales.get(name))
             stored[name] = np.rint(stored[name] / scales[:, None]).astype(np.int8)
             stored[name + SCALE_SUFFIX] = scales
         if _is_projection(name, weight.ndim):
@@ -66,7 +67,7 @@ def to_stored(weights: Weights, precision: Precision, known_scales: Weights) -> 
 def from_stored(stored: Tensors) -> Weights:
     weights: Weights = {}
     for name, tensor in stored.items():
-        if name.endswith(SCALE_SUFFIX):
+        if name.endswith((SCALE_SUFFIX, INPUT_STEP_SUFFIX)):
             continue
         weight = tensor.T if _is_projection(name, tensor.ndim) else tensor
         weights[name] = np.array(weight, dtype=np.float32, order="C")

@@ -30,9 +30,8 @@ from nmt_runtime.options import DEFAULT_BEAM_SIZE
 
 _CONFIG = "special:model.yml"
 _MAX_SOURCE_TOKENS = 128  # where Firefox breaks a sentence
-# Marian pools the lists of a whole batch, and our output may not depend on the batch. So that a short
-# sentence is not left with too few pieces, each gets this share of the vocabulary, from the commonest.
-_COMMON_SHARE = 1 / 16
+_COMMON_SHARE = 3 / 32  # of the vocabulary is on every sentence's list
+_COMMON_MULTIPLE = 128
 
 
 class _Config(Struct, kw_only=True, rename="kebab"):
@@ -65,7 +64,8 @@ def read_firefox(folder: Path, pairs: Sequence[Pair], provenance: Provenance) ->
     model = read_model(files.model)
     try:
         network = _network(_config(model))
-        weights, int8_scales = _weights(network, model)
+        sources = _sources(network, model)
+        weights, int8_scales = _weights(sources, model)
     except ModelError as error:
         raise ModelError(f"{files.model} is damaged or unsupported: {error}") from error
     source = _vocabulary(files.source_vocabulary, network.source_vocabulary_size)
@@ -76,6 +76,7 @@ def read_firefox(folder: Path, pairs: Sequence[Pair], provenance: Provenance) ->
         network=network,
         weights=weights,
         int8_scales=int8_scales,
+        input_steps=_input_steps(sources, model, network.output_name),
         source_vocabulary=source,
         target_vocabulary=target,
         directions=tuple(
@@ -85,9 +86,10 @@ def read_firefox(folder: Path, pairs: Sequence[Pair], provenance: Provenance) ->
             max_source_tokens=_MAX_SOURCE_TOKENS,
             max_target_tokens=network.decoder.max_positions,
             banned_ids=(target.unknown_id,),
+            renormalize=True,
             beam_size=1 if network.decoder.ssru else DEFAULT_BEAM_SIZE,  # students are distilled for greedy
         ),
-        shortlist=_widened(lexical, source, target) if lexical else None,
+        shortlist=_shortlist(lexical, source, target) if lexical else None,
     )
 
 
@@ -139,10 +141,25 @@ def _network(config: _Config) -> Transformer:
     )
 
 
-def _weights(network: Transformer, model: MarianModel) -> tuple[Weights, Weights]:
+def _sources(network: Transformer, model: MarianModel) -> dict[str, list[str]]:
+    """Marian's names for the parts of each of our weights."""
+    stacks = (*_stack_sources("encoder", network.encoder), *_stack_sources("decoder", network.decoder))
+    return dict((*_table_sources(network, model), *stacks))
+
+
+def _input_steps(sources: dict[str, list[str]], model: MarianModel, output: str) -> dict[str, float]:
+    steps = dict(model.input_steps)
+    if "none" in steps:  # the output layer, which has no name of its own once a shortlist has cut it down
+        steps[sources[output][0]] = steps["none"]
+    return {
+        ours: max(steps[name] for name in names)
+        for ours, names in sources.items()
+        if all(name in steps for name in names)
+    }
+
+
+def _weights(sources: dict[str, list[str]], model: MarianModel) -> tuple[Weights, Weights]:
     """Our weights, and the step of each row of those that were int8."""
-    sources = dict(_table_sources(network, model))
-    sources.update((*_stack_sources("encoder", network.encoder), *_stack_sources("decoder", network.decoder)))
     used = {name for names in sources.values() for name in names}
     # Tied layers, learned positions and the like would otherwise be left out in silence.
     for name in sorted(model.tensors.keys() - used):
@@ -208,10 +225,14 @@ def _vocabulary(path: Path, size: int) -> Vocabulary:
     return vocabulary
 
 
-def _widened(lexical: MarianShortlist, source: Vocabulary, target: Vocabulary) -> Shortlist:
-    """Marian's list, with the commonest pieces, and with each source piece itself, so names can be copied."""
-    first = max(lexical.first, int(len(target) * _COMMON_SHARE))
-    common = np.union1d(np.arange(first), [target.end_id])
+def _shortlist(lexical: MarianShortlist, source: Vocabulary, target: Vocabulary) -> Shortlist:
+    """Marian's lists, with each source piece itself, so that names can be copied."""
+    # Ids are in order of frequency, in both languages together. The lists tell which are the target's.
+    frequencies = np.repeat(1 / (np.arange(len(source)) + 20), np.diff(lexical.offsets))  # by Zipf's law
+    merits = np.bincount(lexical.targets, frequencies, len(target)).astype(float)
+    merits[target.end_id], merits[target.unknown_id] = np.inf, -np.inf
+    count = math.ceil(len(target) * _COMMON_SHARE / _COMMON_MULTIPLE) * _COMMON_MULTIPLE
+    common = np.sort(np.argsort(-merits, kind="stable")[: min(count, len(target) - 1)])
     copies = [target.ids.get(piece, target.end_id) for piece in source.pieces]
     targets = np.insert(lexical.targets, lexical.offsets[:-1], copies)
     offsets = lexical.offsets + np.arange(len(lexical.offsets))

@@ -7,7 +7,7 @@ import safetensors.numpy
 
 from nmt_export.networks.checkpoint import Checkpoint
 from nmt_export.networks.description import Description
-from nmt_export.networks.quantization import SCALE_SUFFIX, from_stored
+from nmt_export.networks.quantization import INPUT_STEP_SUFFIX, SCALE_SUFFIX, from_stored
 from nmt_export.networks.weight_files import Tensors
 from nmt_runtime.engine.shortlist import Shortlist
 from nmt_runtime.engine.vocabulary import Vocabulary
@@ -23,8 +23,8 @@ def read_model_folder(folder: Path) -> Checkpoint:
     except msgspec.ValidationError as error:
         raise ModelError(f"the network in {folder} is not one that this release can read: {error}") from error
     stored: Tensors = {}
-    graphs = manifest.graphs["float32"]
-    for name in graphs.weights:
+    shortlist = manifest.graphs["int8"].shortlist
+    for name in manifest.graphs["float32"].weights:
         stored |= safetensors.numpy.load_file(folder / name)
     return Checkpoint(
         provenance=manifest.provenance,
@@ -34,6 +34,11 @@ def read_model_folder(folder: Path) -> Checkpoint:
         target_vocabulary=Vocabulary.read(folder, manifest.target_vocabulary),
         directions=manifest.directions,
         decoding=manifest.decoding,
-        shortlist=Shortlist.read(folder / graphs.shortlist) if graphs.shortlist else None,
+        shortlist=Shortlist.read(folder / shortlist) if shortlist else None,
+        input_steps={
+            name: stored[name + INPUT_STEP_SUFFIX].item()
+            for name in stored
+            if name + INPUT_STEP_SUFFIX in stored
+        },
         int8_scales={name: stored[name + SCALE_SUFFIX] for name in stored if name + SCALE_SUFFIX in stored},
     )

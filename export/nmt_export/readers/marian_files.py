@@ -21,6 +21,7 @@ MAX_UNPACKED_BYTES = 1 << 30  # Mozilla's largest model has 60 MB
 _MODEL_VERSION = 1
 _PLAIN_TYPES = {0x0101: "i1", 0x0402: "<f2", 0x0404: "<f4"}
 _QUANTIZED_TYPES = {0x4101: "i1", 0x4102: "<i2"}
+_INPUT_MULTIPLIER = "_QuantMultA"
 _SHORTLIST_MAGIC = 0xF11A48D5013417F5
 
 
@@ -28,11 +29,11 @@ _SHORTLIST_MAGIC = 0xF11A48D5013417F5
 class MarianModel:
     tensors: Tensors  # matrices are [input, output], and tables [vocabulary, width]
     int8_steps: dict[str, np.float32]  # for each tensor that was stored as int8
+    input_steps: dict[str, float]  # for each matrix whose inputs Marian rounds at a fixed step
 
 
 @dataclass(frozen=True, slots=True)
 class MarianShortlist:
-    first: int  # every sentence gets the ids below this
     offsets: NDArray[np.int64]  # [source ids + 1], into `targets`
     targets: NDArray[np.int64]
 
@@ -86,7 +87,7 @@ def _parse_npz(data: bytes) -> MarianModel:
                 MAX_UNPACKED_BYTES, len(data)
             ):
                 raise ValueError("it unpacks to far more than a model would")
-            return MarianModel({name: np.asarray(tensor) for name, tensor in archive.items()}, {})
+            return MarianModel({name: np.asarray(tensor) for name, tensor in archive.items()}, {}, {})
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, MemoryError) as error:
         raise ValueError(str(error) or "it is cut short") from error
 
@@ -101,14 +102,14 @@ def _parse_binary(data: bytes) -> MarianModel:
     names = [cursor.take("u1", length).tobytes().rstrip(b"\0").decode() for length, *_ in headers]
     shapes = [cursor.take("<i4", axes).tolist() for _, _, axes, _ in headers]
     cursor.take("u1", *cursor.numbers(1))
-    model = MarianModel({}, {})
+    model = MarianModel({}, {}, {})
     for name, shape, (_, kind, _, length) in zip(names, shapes, headers, strict=True):
         if not 1 <= len(shape) <= 4 or min(shape) < 1:
             raise ValueError(f"{name!r} has an impossible shape")
         own = _Cursor(cursor.take("u1", length).data)  # with padding at its end
-        # The others are scales for activations, which our graphs work out for each row.
-        if "_QuantMult" not in name:
-            _add_tensor(model, name, kind, shape, own)
+        _add_tensor(model, name, kind, shape, own)
+        if "_QuantMult" in name:
+            _add_input_step(model, name)
     cursor.finish()
     return model
 
@@ -131,10 +132,18 @@ def _add_tensor(model: MarianModel, name: str, kind: int, shape: list[int], curs
         model.int8_steps[name] = step
 
 
+def _add_input_step(model: MarianModel, name: str) -> None:
+    multiplier = float(model.tensors.pop(name).flat[0])
+    if name.endswith(_INPUT_MULTIPLIER):
+        if not 1e-12 < multiplier < 1e30:
+            raise ValueError(f"{name!r} is {multiplier}")
+        model.input_steps[name.removesuffix(_INPUT_MULTIPLIER)] = 1 / multiplier
+
+
 def read_shortlist(path: Path, source_size: int, target_size: int) -> MarianShortlist:
     cursor = _Cursor(read_unpacked(path))
     try:
-        magic, _checksum, first, _most_for_each, offset_count, target_count = cursor.numbers(6)
+        magic, _checksum, _first, _most_for_each, offset_count, target_count = cursor.numbers(6)
         if magic != _SHORTLIST_MAGIC:
             raise ValueError("it does not start as one")
         offsets = cursor.take("<u8", offset_count).astype(np.int64)
@@ -152,4 +161,4 @@ def read_shortlist(path: Path, source_size: int, target_size: int) -> MarianShor
     if offset_count > source_size + 1 or (targets >= target_size).any():
         raise ModelError(f"{path} is damaged or belongs to another model: it has ids beyond the vocabulary")
     offsets = np.pad(offsets, (0, source_size + 1 - offset_count), mode="edge")
-    return MarianShortlist(min(first, target_size), offsets, targets)
+    return MarianShortlist(offsets, targets)

@@ -34,6 +34,8 @@ def list_command(available: bool, as_json: bool) -> None:
         _print_table(rows)
         if better := next((row.better for row in rows if row.better), None):
             remarks.append(f"To get a better model, name it: `nmt-runtime models install {better}`.")
+        if any(row.slower for row in rows):
+            remarks.append("`nmt-runtime models install --force`, with its name or files, speeds one up.")
     else:
         remarks.append("No model is installed. `nmt-runtime models list --available` shows the catalogue.")
     for remark in remarks:
@@ -45,6 +47,7 @@ def _print_table(rows: list[Row]) -> None:
     for row in rows:
         notes = ["default"] * row.default + ["phrasebook grade"] * row.phrasebook
         notes += ["untested with real weights"] * (row.weights_tested is False and row.status == "available")
+        notes += ["slower than a fresh install"] * row.slower
         notes += [f"{row.better} is better"] * bool(row.better)
         size = f"{row.size_mb} MB{' (estimate)' * row.size_estimated}"
         table.append(

@@ -1,7 +1,8 @@
 """The contract that every network answers: `encode` once, then `step` many times."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from onnxruntime import OrtValue
 from nmt_runtime.engine.ancestry import Ancestry, chain, padded
 from nmt_runtime.engine.search import DEAD, Ids, Scores
 from nmt_runtime.engine.sessions import ChosenDevice, int8_saturates, open_session
-from nmt_runtime.engine.shortlist import BatchLists, Shortlist
+from nmt_runtime.engine.shortlist import Shortlist
 from nmt_runtime.engine.storage import HostStorage, Storage
 from nmt_runtime.models.manifest import Graphs, State
 
@@ -42,6 +43,7 @@ class Network:
         self.append_only = {state.name: state.slot_shape for state in states if state.slot_shape}
         self.reads_at_once = bool(self.append_only) and not self.per_hypothesis  # no step waits for another
         self.shortlist = Shortlist.read(folder / graphs.shortlist) if graphs.shortlist else None
+        self._equal_lengths = graphs.equal_lengths
         self.storage: Storage[Any] = HostStorage()
         if device != "cpu":
             from nmt_runtime.engine.device_storage import DeviceStorage
@@ -53,24 +55,30 @@ class Network:
         tokens = np.zeros((len(sources), padded(int(lengths.max()))), np.int64)
         for row, source in enumerate(sources):
             tokens[row, : len(source)] = source
-        lists = BatchLists.choose(self.shortlist, sources, vocabulary_mask) if self.shortlist else None
         inputs: dict[str, NDArray[Any]] = {"tokens": tokens, "lengths": lengths}
-        if lists:
-            inputs |= {"pool": lists.pool, "listed_ids": lists.ids, "listed_mask": lists.mask}
+        pooled = None
+        if self.shortlist and self.per_batch:
+            own_ids = self.shortlist.own_ids(tokens, lengths, vocabulary_mask)
+            inputs |= (pooled := self.shortlist.pooled(own_ids, vocabulary_mask))
+            del inputs["columns"]
+        elif self.shortlist:  # a beam scores the whole vocabulary, so its lists are empty
+            inputs["listed_ids"] = self.shortlist.own_ids(tokens, lengths * (lanes == 1), vocabulary_mask)
         with self.storage.turn:
-            if lists or not isinstance(self.storage, HostStorage) or tokens.size <= _ENCODER_TOKENS:
-                state = self._run_encoder(inputs)
-            else:
-                state = self._encode_in_parts(tokens, lengths)
-            return Decoder(self, state, len(sources), lanes, vocabulary_mask, lists)
+            whole = pooled or not isinstance(self.storage, HostStorage)
+            state = self._run_encoder(inputs) if whole else self._encode_in_parts(inputs)
+            return Decoder(self, state, len(sources), lanes, vocabulary_mask, pooled)
 
-    def _encode_in_parts(self, tokens: Ids, lengths: Ids) -> dict[str, NDArray[Any]]:
+    def _encode_in_parts(self, inputs: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+        count, width = inputs["tokens"].shape
         state: dict[str, NDArray[Any]] = {}
-        size = max(1, _ENCODER_TOKENS // tokens.shape[1])
-        for rows in (slice(start, start + size) for start in range(0, len(tokens), size)):
-            for name, part in self._run_encoder({"tokens": tokens[rows], "lengths": lengths[rows]}).items():
-                if name not in state:
-                    state[name] = np.empty((len(tokens), *part.shape[1:]), part.dtype)
+        for rows in _parts(inputs["lengths"].tolist() if self._equal_lengths else [width] * count):
+            found = self._run_encoder({name: array[rows] for name, array in inputs.items()})
+            if rows == slice(0, count):
+                return found
+            state = state or {
+                name: np.empty((count, *part.shape[1:]), part.dtype) for name, part in found.items()
+            }
+            for name, part in found.items():
                 state[name][rows] = part
         return state
 
@@ -85,6 +93,15 @@ class Network:
         return dict(zip(names, map(self.storage.adopt, binding.get_outputs()), strict=True))
 
 
+def _parts(lengths: Sequence[int]) -> Iterator[slice]:
+    """Runs of sentences of one length, each small enough to encode at once."""
+    start = 0
+    for length, run in groupby(lengths):
+        end, size = start + len(list(run)), max(1, _ENCODER_TOKENS // length)
+        yield from (slice(first, min(first + size, end)) for first in range(start, end, size))
+        start = end
+
+
 class Decoder:
     """The decoding state of one batch. It is the `StepDecoder` that search drives."""
 
@@ -95,12 +112,12 @@ class Decoder:
         sentences: int,
         lanes: int,
         vocabulary_mask: Scores,
-        lists: BatchLists | None,
+        pooled: Mapping[str, NDArray[Any]] | None,
     ) -> None:
         self._network, self._storage, self._state = network, network.storage, state
         self._binding = network.decoder.io_binding()
         self._position = 0
-        self._lists, self._sentences = lists, np.arange(sentences)  # where each lay when the batch began
+        self._pooled, self._sentences = pooled, np.arange(sentences)  # where each lay when the batch began
         self._live = np.zeros((sentences, lanes), bool)
         self._live[:, 0] = True
         self._ancestry = Ancestry(sentences, lanes)
@@ -124,7 +141,8 @@ class Decoder:
                 self._append()
             if top_k != self._top_k:  # otherwise the last step's results are written over
                 self._top_k = top_k
-                self._bind_arrays(top_k=np.array([top_k]))
+                is_greedy = top_k == self._live.shape[1] == 1
+                self._bind_arrays(top_k=np.array([top_k]), use_lists=np.array([is_greedy]))
                 self._bind_fresh(_RESULTS, "cpu")
             self._position += 1
             return self._run(tokens, np.array([self._position - 1]))
@@ -139,6 +157,7 @@ class Decoder:
             self._bind_rows()
             cells, distances = np.argwhere(self._live), chain(*self._live.shape, self._ancestry.capacity)
             self._bind_arrays(slots=cells, distances=distances, top_k=np.array([top_k]))
+            self._bind_arrays(use_lists=np.array([False]))
             return self._run(tokens, cells[:, 1])
 
     def _run(self, tokens: Ids, positions: Ids) -> tuple[Scores, Ids]:
@@ -150,8 +169,8 @@ class Decoder:
         for name, value in zip(self._network.per_hypothesis, self._carried, strict=True):
             self._binding.bind_ortvalue_input(name, value)
         scores, best = outputs[0].numpy(), outputs[1].numpy()
-        # With lists, the graph gives places in each sentence's own.
-        best = self._lists.ids[self._owners[:, None], best] if self._lists else best.copy()
+        # With pooled lists, the graph gives places in each sentence's own.
+        best = self._pooled["listed_ids"][self._owners[:, None], best] if self._pooled else best.copy()
         return np.where(scores > _IMPOSSIBLE, scores, -np.inf), best
 
     def select(self, sentences: Ids, parents: Ids) -> None:
@@ -186,9 +205,9 @@ class Decoder:
         self._grid: Ids = np.maximum(self._live.cumsum().reshape(self._live.shape) - 1, 0)
         cells = np.argwhere(self._live)
         self._bind_arrays(cells=cells, grid=self._grid)
-        if self._lists:
+        if self._pooled:
             self._owners = self._sentences[cells[:, 0]]  # [rows]
-            self._bind_arrays(columns=self._lists.columns[self._owners])
+            self._bind_arrays(columns=self._pooled["columns"][self._owners])
 
     def _set(self, name: str, tensor: Any) -> None:
         self._state[name] = tensor

@@ -127,23 +127,29 @@ def _greedy_search(
     abandoned: Callable[[], bool],
 ) -> list[list[Hypothesis]]:
     """A beam of one without a beam's bookkeeping, which takes as long as a small decoder's step."""
+    count, limits = len(max_lengths), np.array(max_lengths)
+    paths, scores = np.zeros((count, limits.max()), np.int64), np.zeros((count, limits.max()), np.float32)
     found: list[list[Hypothesis]] = [[] for _ in max_lengths]
-    paths: list[list[tuple[int, float]]] = [[] for _ in max_lengths]
-    active, tokens = list(range(len(max_lengths))), np.full(len(max_lengths), rules.start_id)
-    while active and not abandoned():
+    active, tokens, length = np.arange(count), np.full(count, rules.start_id), 0
+    while len(active) and not abandoned():
         log_probs, ids = decoder.step(tokens, 1 + len(rules.banned_ids))
-        for sentence, row_ids, row_scores in zip(active, ids.tolist(), log_probs.tolist(), strict=True):
-            path, choices = paths[sentence], zip(row_ids, row_scores, strict=True)
-            path.append(next(choice for choice in choices if choice[0] not in rules.banned_ids))
-            if (finished := path[-1][0] == rules.end_id) or len(path) >= max_lengths[sentence]:
-                chosen, scores = zip(*path, strict=True)
-                score = sum(scores) / len(path) ** options.length_penalty
-                found[sentence].append(Hypothesis(chosen, scores, score, finished))
-        if any(found[sentence] for sentence in active):
-            kept = _fill_gaps(np.array([not found[sentence] for sentence in active]))
-            if active := [active[row] for row in kept]:
-                decoder.select(kept, np.zeros((len(kept), 1), np.int64))
-        tokens = np.array([paths[sentence][-1][0] for sentence in active])
+        best: tuple[Ids | slice, Ids | int] = (slice(None), 0)
+        if rules.banned_ids:
+            best = np.arange(len(ids)), (ids[:, :, None] != rules.banned_ids).all(axis=2).argmax(axis=1)
+        paths[active, length] = tokens = ids[best]
+        scores[active, length] = log_probs[best]
+        length += 1
+        going_on = (tokens != rules.end_id) & (limits > length)
+        if going_on.all():
+            continue
+        for sentence in active[~going_on].tolist():
+            path, own = paths[sentence, :length].tolist(), scores[sentence, :length].tolist()
+            score = sum(own) / length**options.length_penalty
+            found[sentence].append(Hypothesis(tuple(path), tuple(own), score, path[-1] == rules.end_id))
+        kept = _fill_gaps(going_on)
+        active, tokens, limits = active[kept], tokens[kept], limits[kept]
+        if len(kept):
+            decoder.select(kept, np.zeros((len(kept), 1), np.int64))
     return found
 
 

@@ -1,9 +1,8 @@
-"""A lexical shortlist: the few target ids that are worth scoring for a sentence."""
+"""A lexical shortlist: the few target ids that a sentence is likely to need."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import safetensors.numpy
@@ -13,7 +12,8 @@ from nmt_runtime.engine.search import Ids, Scores
 
 MASKED = -1e30  # in a vocabulary mask, an id that the softmax leaves out
 # Masked places then fill whole vector registers, so a softmax is the same to the last bit in any batch.
-_LIST_MULTIPLE = 128
+LIST_BLOCK = 64
+PADDING = -1
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -30,30 +30,28 @@ class Shortlist:
         tensors = {"common": self.common, "offsets": self.offsets, "targets": self.targets}
         return safetensors.numpy.save(tensors)
 
-    def allowed(self, source: Sequence[int], vocabulary_size: int) -> NDArray[np.bool_]:
-        allowed = np.zeros(vocabulary_size, bool)
-        runs = (self.targets[self.offsets[i] : self.offsets[i + 1]] for i in source)
-        allowed[np.concatenate([self.common, *runs])] = True
-        return allowed
+    def own_ids(self, tokens: Ids, lengths: Ids, vocabulary_mask: Scores) -> NDArray[np.int32]:
+        """Each sentence's allowed ids that are not common, in order and then padded: [sentences, listed]."""
+        size = len(vocabulary_mask)
+        wanted = vocabulary_mask == 0
+        wanted[self.common] = False
+        sentences, columns = np.nonzero(np.arange(tokens.shape[1]) < lengths[:, None])
+        stops = self.offsets[tokens[sentences, columns] + 1]
+        counts = stops - self.offsets[tokens[sentences, columns]]
+        targets = self.targets[np.repeat(stops - counts.cumsum(), counts) + np.arange(counts.sum())]
+        keys = np.sort((np.repeat(sentences * size, counts) + targets)[wanted[targets]].astype(np.int32))
+        owners, ids = np.divmod(keys[np.diff(keys, prepend=-1) > 0], size)
+        counts = np.bincount(owners, minlength=len(tokens))
+        shape = (len(tokens), (counts.max() // LIST_BLOCK + 1) * LIST_BLOCK)
+        listed = np.full(shape, PADDING, np.int32)
+        listed[np.arange(shape[1]) < counts[:, None]] = ids
+        return listed
 
-
-@dataclass(frozen=True, slots=True)
-class BatchLists:
-    """A batch shares one product over the pool of its lists, and each sentence reads only its own columns."""
-
-    pool: Ids
-    ids: Ids  # [sentences, listed]
-    columns: NDArray[np.int32]  # [sentences, listed]: where each id lies in the pool
-    mask: Scores  # [sentences, listed]: hides the padding, and whatever the vocabulary mask does
-
-    @classmethod
-    def choose(cls, shortlist: Shortlist, sources: Sequence[Sequence[int]], vocabulary_mask: Scores) -> Self:
-        allowed = np.stack([shortlist.allowed(source, len(vocabulary_mask)) for source in sources])
-        pool = np.flatnonzero(allowed.any(axis=0))
-        lists = [np.flatnonzero(row) for row in allowed[:, pool]]
-        shape = (len(lists), -(-max(map(len, lists)) // _LIST_MULTIPLE) * _LIST_MULTIPLE)
-        columns, mask = np.zeros(shape, np.int32), np.full(shape, MASKED, np.float32)
-        pool_mask = vocabulary_mask[pool]
-        for row, own in enumerate(lists):
-            columns[row, : len(own)], mask[row, : len(own)] = own, pool_mask[own]
-        return cls(pool, pool[columns], columns, mask)
+    def pooled(self, own_ids: NDArray[np.int32], vocabulary_mask: Scores) -> dict[str, NDArray[Any]]:
+        """For a folder of format 1, whose batch shares one product over the pool of its lists."""
+        common = np.pad(self.common, (0, -len(self.common) % LIST_BLOCK), constant_values=PADDING)
+        listed = np.hstack([np.tile(common, (len(own_ids), 1)), own_ids])
+        ids = np.maximum(listed, 0).astype(np.int64)
+        pool, columns = np.unique(ids, return_inverse=True)
+        mask = np.where(listed == PADDING, np.float32(MASKED), vocabulary_mask[ids])
+        return {"pool": pool, "listed_ids": ids, "listed_mask": mask, "columns": columns.astype(np.int32)}

@@ -85,8 +85,11 @@ class Vocabulary:
         return len(self.processor.encode(self._cleaned(text)))
 
     def decode(self, ids: Iterable[int]) -> str:
-        spelt = b"".join(self._spelling(i) for i in ids if i != self.end_id)
-        return spelt.decode(errors="replace").replace("\ufffd", UNKNOWN_MARK).replace(WORD_START, " ").strip()
+        ids = [i for i in ids if i != self.end_id]
+        text = "".join([self.pieces[i] for i in ids])
+        if "<0x" in text or self.unknown_id in ids:
+            text = b"".join(map(self._spelling, ids)).decode(errors="replace")
+        return text.replace("\ufffd", UNKNOWN_MARK).replace(WORD_START, " ").strip()
 
     def byte_of(self, number: int) -> int | None:
         """The byte that an id stands for, in a vocabulary that spells rare characters in UTF-8."""

@@ -19,6 +19,7 @@ class Row(Struct, frozen=True, kw_only=True):
     status: Literal["installed", "starter", "available"]
     default: bool = False  # whether the direction would use it, of the models on this machine
     better: str | None = None  # for the default, a catalogue model that outranks it and is not installed
+    slower: bool = False  # than a fresh install of the same model
     phrasebook: bool = False
     size_mb: int  # on disk or, for an available model, to download
     size_estimated: bool = False
@@ -69,6 +70,8 @@ def _stored_rows(model: StoredModel, legs: dict[routes.Languages, routes.Leg]) -
             status="starter" if model.starter else "installed",
             default=default,
             better=_better(model, direction) if default else None,
+            # Format 1 kept no fixed steps of a student, which is the one kind made for greedy search.
+            slower=model.manifest.format_version == model.manifest.decoding.beam_size == 1,
             phrasebook=direction.phrasebook,
             size_mb=_megabytes(model.folder),
             licence=provenance.licence,

@@ -14,7 +14,7 @@ from nmt_runtime.models.cleanup import Cleanup
 from nmt_runtime.options import DEFAULT_BEAM_SIZE, MAX_BEAM_SIZE, Precision
 
 MANIFEST_NAME = "manifest.json"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # the first has no `equal_lengths`, and its graphs pool their shortlists
 
 # A bare name, so that a manifest can never point outside its folder.
 FileName = Annotated[str, msgspec.Meta(pattern=r"^\w[\w.-]*\Z")]
@@ -64,7 +64,8 @@ class Graphs(Struct, frozen=True, kw_only=True, omit_defaults=True):
     decoder: FileName
     weights: tuple[FileName, ...]
     saturation_probe: FileName | None = None  # int8: a graph that tells whether this processor needs care
-    shortlist: FileName | None = None  # for graphs that score only each sentence's likely ids
+    shortlist: FileName | None = None  # for graphs that first score each sentence's likely ids
+    equal_lengths: bool = False  # the encoder takes only sentences of one length at a time
 
     @property
     def files(self) -> tuple[str, ...]:
@@ -108,9 +109,9 @@ def read_manifest(folder: Path) -> Manifest:
     try:
         data = (folder / MANIFEST_NAME).read_bytes()
         version = msgspec.json.decode(data, type=_Versioned).format_version
-        if version != FORMAT_VERSION:
+        if not 1 <= version <= FORMAT_VERSION:
             raise ModelError(
-                f"{folder} has model format {version} and this release reads {FORMAT_VERSION}: "
+                f"{folder} has model format {version} and this release reads up to {FORMAT_VERSION}: "
                 "upgrade nmt-runtime"
             )
         return msgspec.json.decode(data, type=Manifest)

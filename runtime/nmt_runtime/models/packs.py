@@ -103,8 +103,9 @@ def _read_versioned(archive: zipfile.ZipFile, name: str, version: int) -> bytes:
     with _open_member(archive, archive.getinfo(name)) as member:
         data = member.read(_MOST_JSON_BYTES)
     found = msgspec.json.decode(data, type=_Versioned).format_version
-    if found != version:
+    if not 1 <= found <= version:
         raise ModelError(
-            f"{archive.filename} has format {found} and this release reads {version}: upgrade nmt-runtime"
+            f"{archive.filename} has format {found} and this release reads up to {version}: "
+            "upgrade nmt-runtime"
         )
     return data

@@ -41,7 +41,7 @@ def test_a_direction_gets_the_firefox_model_first(mozilla, hub, toy_student, nmt
     assert Translator.load("en", "de").translate(KNOWN[0][0]) == KNOWN[0][1]
     manifest = store.installed_model(NAME).manifest
     assert manifest.provenance.commit == build["files"]["model"]["uncompressedHash"]
-    assert not any("lexicalShortlist" in path for _, path, _ in mozilla.requests)
+    assert manifest.graphs["int8"].shortlist
     assert not list(nmt_home.glob("downloads/*"))
     assert not hub.requests and {headers["Authorization"] for *_, headers in mozilla.requests} == {None}
 

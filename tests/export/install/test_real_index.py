@@ -27,8 +27,9 @@ def serve(index, mozilla, students):
     def serve(key, direction, *, rehash=True):
         files, (build,) = find_files(students.files(direction), ()), index["models"][key]
         model, listed = read_unpacked(files.model), build["files"]
-        for role, data in (("model", model), ("vocab", read_unpacked(files.source_vocabulary))):
-            mozilla.files[listed[role]["path"]] = gzip.compress(data, 0)
+        paths = {"model": files.model, "vocab": files.source_vocabulary, "lexicalShortlist": files.shortlist}
+        for role, path in paths.items():
+            mozilla.files[listed[role]["path"]] = gzip.compress(read_unpacked(path), 0)
         if rehash:
             listed["model"].update(
                 uncompressedSize=len(model), uncompressedHash=hashlib.sha256(model).hexdigest()
@@ -61,7 +62,7 @@ def test_every_entry_finds_its_files_and_the_desktop_s_larger_builds_are_passed_
     read = firefox_index.read_index(json.dumps(index).encode())
     entries = [entry for entry in catalogue.entries() if entry.index_keys]
     builds = {entry.name: firefox_index.best_build(read, entry.index_keys) for entry in entries}
-    assert all(len(build.files.by_name()) in (2, 3) for build in builds.values())
+    assert all(len(build.files.by_name()) in (3, 4) for build in builds.values())
     assert {build.architecture for build in builds.values()} == {"tiny", "base-memory"}
     assert {name for name, build in builds.items() if build.trial} == {"firefox-az-en", "firefox-be-en"}
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from nmt_export.networks.quantization import from_stored, has_safe_pairs, to_stored
+from nmt_export.networks.quantization import from_stored, to_stored
 
 MATRICES = arrays(
     np.float32,
@@ -20,7 +20,6 @@ def test_no_two_neighbouring_products_overflow_16_bits(name, matrix):
     by_output = (stored[name] if name == "output.weight" else stored[name].T).astype(int)
     for row in by_output:
         assert all(abs(255 * row[start : start + 2].sum()) < 2**15 for start in range(0, len(row), 2))
-    assert has_safe_pairs(stored)
     errors = np.abs(from_stored(stored)[name] - matrix).max(axis=1)
     assert (errors <= 1.001 * np.abs(matrix).max(axis=1) / 127).all()
 
@@ -29,8 +28,10 @@ def test_no_two_neighbouring_products_overflow_16_bits(name, matrix):
     ("row", "safe"),
     [([127, 1, 1, 127], True), ([1, 127, 127, 1, 127], True), ([0, 0, 127, 2], False), ([-65, -64], False)],
 )
-def test_weights_that_came_as_int8_keep_their_values(row, safe):
-    weights = {"up.weight": np.array([row], np.float32)}
-    stored = to_stored(weights, "int8", {"up.weight": np.ones(1, np.float32)})
-    assert stored["up.weight"].T.tolist() == [row]
-    assert has_safe_pairs(stored) == safe
+def test_a_row_that_came_as_int8_keeps_its_values_unless_it_could_saturate(row, safe):
+    weights = {"up.weight": np.array([row, [9] * len(row)], np.float32)}
+    stored = to_stored(weights, "int8", {"up.weight": np.ones(2, np.float32)})
+    ours, neighbour = stored["up.weight"].T.tolist()
+    assert (ours == row) == safe and neighbour == [9] * len(row)
+    assert all(abs(sum(ours[start : start + 2])) <= 128 for start in range(0, len(row), 2))
+    np.testing.assert_allclose(from_stored(stored)["up.weight"][0], row, atol=0.6)

@@ -90,12 +90,36 @@ def test_int8_weights_are_kept_as_they_came_and_alone(tmp_path):
     stored = safetensors.numpy.load_file(tmp_path / "second" / name)
     theirs = TENSORS["encoder_l1_ffn_W1"]
     expected = np.rint(theirs * np.float32(127 / np.abs(theirs).max()))
-    np.testing.assert_array_equal(stored["encoder.layers.0.feed_forward.up.weight"], expected)
+    safe = (np.abs(expected[::2] + expected[1::2]) <= 128).all(axis=0)
+    assert 0 < safe.sum() < len(safe)
+    np.testing.assert_array_equal(
+        stored["encoder.layers.0.feed_forward.up.weight"][:, safe], expected[:, safe]
+    )
 
 
-def test_a_sentence_s_list_has_its_entries_its_own_pieces_and_the_commonest(tmp_path):
-    allowed = read_checkpoint(written(tmp_path)).shortlist.allowed([300, 301, 0], SIZE)
-    assert np.flatnonzero(allowed).tolist() == [*range(SIZE // 16), 300, 301, 308]
+@pytest.mark.parametrize("split", [False, True])
+def test_each_matrix_gets_the_file_s_step_for_its_inputs(tmp_path, split):
+    config = marian.student_config(8, SIZE, hidden=12, split=split)
+    peaks = {"encoder_l1_ffn_W2": 3.0, "encoder_l1_self_Wk": 9.0, "Wemb": 5.0, "decoder_Wemb": 5.0}
+    model = marian.binary_model(config, marian.random_tensors(config), lambda name: peaks.get(name, 8.0))
+    read = read_checkpoint(written(tmp_path, model, split=split))
+    assert {name: 127 * step for name, step in read.input_steps.items() if abs(127 * step - 8) > 0.01} == {
+        "encoder.layers.0.feed_forward.down.weight": pytest.approx(3),
+        "encoder.layers.0.self_attention.qkv.weight": pytest.approx(9),
+        read.network.output_name: pytest.approx(5),
+    }
+
+
+def entries(shortlist, source_id):
+    return shortlist.targets[shortlist.offsets[source_id] : shortlist.offsets[source_id + 1]].tolist()
+
+
+def test_a_piece_lists_itself_and_its_entries_and_the_most_listed_ids_are_common(tmp_path):
+    lists = marian.binary_shortlist([[383] if i < 9 else [(i + 7) % SIZE] * (i % 2) for i in range(SIZE)])
+    read = read_checkpoint(written(tmp_path, shortlist=lists))
+    assert (entries(read.shortlist, 300), entries(read.shortlist, 301)) == ([300], [301, 308])
+    common = set(read.shortlist.common.tolist())
+    assert {383, 16, read.target_vocabulary.end_id} <= common and common.isdisjoint([17, 308, 1])
 
 
 def test_with_two_vocabularies_a_piece_is_copied_by_its_spelling(tmp_path):
@@ -103,8 +127,7 @@ def test_with_two_vocabularies_a_piece_is_copied_by_its_spelling(tmp_path):
     model, empty = marian.binary_model(config, marian.random_tensors(config)), [[]] * SIZE
     read = read_checkpoint(written(tmp_path, model, marian.binary_shortlist(empty, 1), split=True))
     there, here = read.source_vocabulary.ids["a"], read.target_vocabulary.ids["a"]
-    assert there != here
-    assert np.flatnonzero(read.shortlist.allowed([there], SIZE))[SIZE // 16 :].tolist() == [here]
+    assert there != here and entries(read.shortlist, there) == [here]
 
 
 @settings(max_examples=60)
@@ -180,7 +203,8 @@ def test_any_damage_gives_an_error_of_ours_or_a_usable_model(tmp_path_factory, k
     with suppress(NmtError):
         read = read_checkpoint(folder)
         assert {name: each.shape for name, each in read.weights.items()} == weight_shapes(read.network)
-        assert read.shortlist.allowed(range(SIZE), SIZE)[0]
+        every = np.arange(SIZE)[None], np.array([SIZE]), np.zeros(SIZE, np.float32)
+        assert read.shortlist.own_ids(*every).max() < SIZE
 
 
 @pytest.mark.parametrize(

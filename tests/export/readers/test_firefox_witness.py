@@ -46,12 +46,12 @@ def test_both_engines_translate_alike_with_two_vocabularies(toy_student, tmp_pat
     assert our_chrf == pytest.approx(their_chrf, abs=0.5)
 
 
-def test_both_engines_obey_a_shortlist_alike(toy_student, tmp_path):  # noqa: F811
+def test_a_piece_that_the_shortlist_lacks_is_still_written(toy_student, tmp_path):  # noqa: F811
     """Each piece lists the same ids, but for one that the first translation needs."""
     free = dataclasses.replace(toy_student(), shortlist=None)
     first = read_checkpoint(free.write(tmp_path / "free")).target_vocabulary.encode(REFERENCES[0])[1]
     lists = [[i for i in range(256, SIZE) if i != first]] * SIZE
     bound = dataclasses.replace(free, shortlist=marian.binary_shortlist(lists, first=SIZE // 16))
     found = ours(bound, tmp_path, SOURCES[:40])
-    assert found[0] != REFERENCES[0] == free.witness().translate(SOURCES[0])
-    assert sum(map(str.__eq__, found, map(bound.witness().translate, SOURCES))) >= 32
+    assert found[0] == REFERENCES[0] != bound.witness().translate(SOURCES[0])
+    assert found == ours(free, tmp_path / "again", SOURCES[:40])

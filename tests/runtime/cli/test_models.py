@@ -136,3 +136,13 @@ def test_a_direction_that_only_an_installed_model_serves_is_no_failure(models, p
     put("firefox-ta-en", "ta-en")
     status, _, said = models("install", "ta-en")
     assert (status, asked) == (0, []) and "firefox-ta-en translates Tamil to English already" in said
+
+
+def test_a_student_of_format_1_is_listed_as_slower(models, put, request):
+    put("mine", "en-fr")
+    assert models("install", request.config.rootpath / "tests/data/student-format-1.nmtpack")[0] == 0
+    _, table, said = models("list")
+    assert [line.split()[0] for line in table.splitlines() if "slower than a fresh" in line] == [
+        "released-student"
+    ]
+    assert "install --force" in said

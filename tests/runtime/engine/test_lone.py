@@ -13,7 +13,7 @@ from nmt_export.writer import write_model
 from nmt_runtime.engine.lone import Networks
 from nmt_runtime.engine.model import Model
 from nmt_runtime.options import EngineOptions, SearchOptions
-from support.random_models import NETWORKS, random_checkpoint, random_shortlist
+from support.random_models import NETWORKS, listed_checkpoint, random_checkpoint
 from support.train_toys import RECURRENT_KINDS, plan_for, recurrent_recipe
 
 TWO = EngineOptions(precision="int8", threads=2)
@@ -79,8 +79,8 @@ def test_every_network_gives_the_same_scores_to_the_bit(tmp_path, kind):
     if kind in RECURRENT_KINDS:
         checkpoint = plan_for(recurrent_recipe(tmp_path, kind), tmp_path).start.checkpoint
     else:
-        checkpoint = random_checkpoint(**NETWORKS.get(kind, NETWORKS["ssru"]) | {"vocabulary_size": 9000})
-        checkpoint = replace(checkpoint, shortlist=random_shortlist(9000, 400) if kind == "listed" else None)
+        plain = NETWORKS.get(kind, {}) | {"vocabulary_size": 9000}
+        checkpoint = listed_checkpoint(9000) if kind == "listed" else random_checkpoint(**plain)
         sentences.append("sun over the tree " * 13)
     write_model(checkpoint, tmp_path / "model")
     assert_sharing_changes_no_bit(tmp_path / "model", sentences)

@@ -16,8 +16,9 @@ from nmt_export.writer import write_model
 from nmt_runtime.engine import sessions
 from nmt_runtime.engine.model import Model
 from nmt_runtime.errors import DeviceError, InputError, ModelError
+from nmt_runtime.models import store
 from nmt_runtime.options import EngineOptions, SearchOptions
-from support.random_models import LETTERS, MARIAN_LIKE, T5_LIKE, random_checkpoint, random_shortlist
+from support.random_models import LETTERS, MARIAN_LIKE, T5_LIKE, listed_checkpoint, random_checkpoint
 
 
 def int8_model(folder, threads):
@@ -111,7 +112,7 @@ def test_a_damaged_file_is_named(folder, name, cause):
 
 @pytest.mark.parametrize(
     ("change", "cause"),
-    [({"format_version": 2}, "upgrade nmt-runtime"), ({"checksums": {"../outside": ""}}, "damaged")],
+    [({"format_version": 3}, "upgrade nmt-runtime"), ({"checksums": {"../outside": ""}}, "damaged")],
 )
 def test_a_manifest_from_the_future_or_pointing_outside_is_refused(folder, change, cause):
     path = folder / "manifest.json"
@@ -149,12 +150,15 @@ def test_a_quiet_fall_back_from_cuda_to_the_cpu_is_caught(monkeypatch, capsys):
 
 SCORE_ON_THIS_PROCESSOR = """
 import json, pathlib, sys
+from nmt_runtime import SearchOptions
 from nmt_runtime.engine.sessions import int8_saturates
 from nmt_runtime.engine.model import Model
 models = [Model(pathlib.Path(folder)) for folder in sys.argv[1:]]
 for each in models:
-    scores = each.log_probs([5, 6, 7, 2], [8, 9, 2], each.manifest.directions[0])
-    print(json.dumps([int8_saturates(each.folder / "saturation.int8.onnx"), scores.tolist()]))
+    (direction, *_), greedy = each.manifest.directions, SearchOptions(beam_size=1, max_length=4)
+    scores = each.log_probs([5, 6, 7, 2], [8, 9, 2], direction)[:, :30].tolist()
+    ((best,),) = each.translate(["the quick brown fox"], direction, greedy)
+    print(json.dumps([int8_saturates(each.folder / "saturation.int8.onnx"), scores, best.ids]))
 """
 
 
@@ -169,14 +173,23 @@ def test_int8_is_right_on_a_processor_without_vnni(folder):
         for name, weight in checkpoint.weights.items()
         if is_quantized(name, weight.ndim)
     }
-    needs_exact_kernel = {folder: False, folder.with_name("listed"): False, folder.with_name("int8"): True}
-    write_model(replace(checkpoint, shortlist=random_shortlist(30, 8)), folder.with_name("listed"))
+    write_model(listed_checkpoint(2000), folder.with_name("listed"))
     write_model(replace(checkpoint, int8_scales=finest), folder.with_name("int8"))
+    # The starters are of format 1, whose weights may saturate.
+    needs_exact_kernel = {folder.with_name(name): False for name in ("model", "listed", "int8")}
+    needs_exact_kernel[store.starters_folder() / "starter-hi-ko"] = True
     command = ["qemu-x86_64", "-cpu", "Haswell", sys.executable, "-c", SCORE_ON_THIS_PROCESSOR]
     lines = subprocess.run([*command, *needs_exact_kernel], capture_output=True, check=True).stdout
     for each, line in zip(needs_exact_kernel, lines.splitlines(), strict=True):
-        saturates, found = json.loads(line)
+        saturates, found, ids = json.loads(line)
         assert saturates == needs_exact_kernel[each]
-        model = Model(each, EngineOptions(device="cpu", precision="float32"))
+        # With a fixed step, rounding alone is as far from float32 as the tolerance.
+        precision = "int8" if saturates or each.name == "listed" else "float32"
+        model = Model(each, EngineOptions(device="cpu", precision=precision))
         expected = model.log_probs([5, 6, 7, 2], [8, 9, 2], model.manifest.directions[0])
-        np.testing.assert_allclose(found, expected, atol=0.2)  # clipped sums are off by 0.9
+        np.testing.assert_allclose(found, expected[:, :30], atol=0.2)  # clipped sums are off by 0.9
+        greedy = SearchOptions(beam_size=1, max_length=4)
+        ((best,),) = int8_model(each, 1).translate(
+            ["the quick brown fox"], model.manifest.directions[0], greedy
+        )
+        assert list(best.ids) == ids

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from nmt_export.graphs.builder import FLOAT, INT64, Graph
-from nmt_export.graphs.output import best_tokens
+from nmt_export.graphs.output import best_tokens, publish
 from nmt_runtime.engine.decoder import Network
 from nmt_runtime.engine.device_storage import DeviceStorage
 from nmt_runtime.engine.search import TokenRules, beam_search
@@ -36,7 +36,7 @@ def network(tmp_path):
     embedded = op("Gather", EMBEDDING, decoder.input("tokens", INT64, ["rows"]))
     carried = op("MatMul", decoder.input("hidden", FLOAT, ["rows", WIDTH]), RECURRENCE)
     hidden = op("Tanh", op("Sum", context, embedded, carried))
-    best_tokens(decoder, op("MatMul", hidden, OUTPUT), VOCABULARY)
+    publish(decoder, best_tokens(decoder, op("MatMul", hidden, OUTPUT), VOCABULARY))
     decoder.output("next.hidden", hidden, FLOAT, ["rows", WIDTH])
 
     for graph in (encoder, decoder):

@@ -5,7 +5,6 @@ import pytest
 import safetensors.numpy
 import torch
 
-from nmt_export.networks.quantization import has_safe_pairs
 from nmt_export.readers.folder import read_model_folder
 from nmt_export.readers.registry import read_checkpoint
 from nmt_export.writer import write_model
@@ -51,7 +50,6 @@ def test_a_firefox_model_learns_words_beyond_its_shortlist(tmp_path, toy_student
     tuned = read_model_folder(tmp_path / "model")
     assert (tuned.shortlist, tuned.decoding.beam_size) == (None, 1)
     stored = safetensors.numpy.load_file(tmp_path / "model/weights.int8.1.safetensors")
-    assert has_safe_pairs(stored)  # quantised afresh
     assert np.unique(stored["encoder.embedding.weight.scale"]).size > 1  # the base has one for the table
 
 
