@@ -82,7 +82,13 @@ def main(train_file: Path, dev_file: Path, work: Path, package: Path, steps: int
     vocabulary = marian_writer.student_vocabulary(sample, VOCABULARY_SIZE)
     config = marian_writer.student_config(128, VOCABULARY_SIZE, encoder=2, decoder=2, hidden=384)
     settings = TrainingSettings(
-        steps=steps, batch_tokens=2400, accumulate=1, learning_rate=3e-3, dropout=0, validations=4, average=1
+        steps=steps,
+        batch_tokens=2400,
+        accumulate=1,
+        learning_rate=3e-3,
+        label_smoothing=0.1,
+        validations=4,
+        average=1,
     )
     start = firefox_witness.untrained_student(config, [vocabulary] * 2, work / "start")
     with join_world(settings.precision) as world:

@@ -43,7 +43,13 @@ def _trained(split, work):
     torch.set_num_threads(1)
     config = marian.student_config(64, SIZE, split=split)
     settings = TrainingSettings(
-        steps=200, batch_tokens=400, accumulate=1, learning_rate=1e-2, dropout=0, validations=1, average=1
+        steps=200,
+        batch_tokens=400,
+        accumulate=1,
+        learning_rate=1e-2,
+        label_smoothing=0.1,
+        validations=1,
+        average=1,
     )
     start = firefox_witness.untrained_student(config, toy_vocabularies(split), work / "start")
     trained = firefox_witness.train_student(start, TRAINING, KNOWN, settings, work)

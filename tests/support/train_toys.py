@@ -48,6 +48,9 @@ class KillAt:
         if progress.step == self.step:
             raise KeyboardInterrupt
 
+    def began(self, baseline):
+        pass
+
     def validated(self, progress):
         pass
 

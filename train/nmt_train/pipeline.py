@@ -1,10 +1,12 @@
 """A whole run, from a recipe to a model folder."""
 
+import math
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 
 import torch
+from msgspec.structs import replace
 
 from nmt_export.writer import write_model
 from nmt_runtime.console import say
@@ -13,6 +15,7 @@ from nmt_runtime.models import store
 from nmt_train.corpora.dataset import load_dataset, paths_of
 from nmt_train.devices import World, join_world
 from nmt_train.initialise.preparation import Plan, make_plan, run_fingerprint
+from nmt_train.recipe.defaults import with_defaults
 from nmt_train.recipe.schema import Recipe
 from nmt_train.release.finishing import finish, trained_model
 from nmt_train.training.loop import DivergedError, Trainer
@@ -35,6 +38,10 @@ def train(recipe: Recipe, places: Places, *, force: bool = False) -> None:
         plan = None
         if world.leads:
             dataset = load_dataset(recipe, places.data)
+            # Release 0.1.0 had the same defaults for every model, and its runs go on with them.
+            usual = replace(recipe, training=with_defaults(recipe, None).training)
+            if folder.holds(run_fingerprint(usual, dataset)):
+                recipe = usual
             stack.enter_context(folder.claim(run_fingerprint(recipe, dataset), force=force))
             plan = make_plan(recipe, dataset, folder.path, torch.get_num_threads())
         plan = world.agree(plan)
@@ -45,9 +52,16 @@ def train(recipe: Recipe, places: Places, *, force: bool = False) -> None:
             return
         _lead(trainer, plan, folder, world)
         store.check_replaceable(output, force=force)  # something may have been put there meanwhile
-        finish(plan, trainer.choose(), trainer.progress, output, threads=torch.get_num_threads(), force=force)
+        selection = trainer.choose()
+        finish(plan, selection, trainer.progress, output, threads=torch.get_num_threads(), force=force)
         if not places.work:
             folder.clear()
+    if not selection.weights:
+        say(
+            f"Nothing was gained: no checkpoint beat the starting model's dev chrF of {selection.chrf:.1f}. "
+            f"Wrote {places.output} with the starting weights. More pairs, or more --minutes, may help."
+        )
+        return
     say(f"Wrote {places.output}. Try it: nmt-runtime translate --model {places.output}")
 
 
@@ -64,6 +78,8 @@ def _lead(trainer: Trainer, plan: Plan, folder: RunFolder, world: World) -> None
     progress = trainer.progress
     weights = sum(weight.numel() for weight in trainer.network.parameters() if weight.requires_grad)
     say(f"Training {weights / 1e6:.1f} million weights on {world}. Checkpoints go to {folder.path}.")
+    if not plan.start.new and (limit := trainer.settings.max_change or math.inf) < math.inf:
+        say(f"To guard general text, the weights may change by {limit:.1%} (max_change, in a recipe).")
     if progress.step:
         say(f"Resuming from step {progress.step:,}.")
     try:
@@ -73,7 +89,9 @@ def _lead(trainer: Trainer, plan: Plan, folder: RunFolder, world: World) -> None
         kept = "it had not reached a checkpoint"
         if progress.records:
             best = trainer.choose()
-            write_model(trained_model(plan, best), folder.rescued, force=True)
+            write_model(
+                trained_model(plan, best), folder.rescued, int8_only=bool(plan.recipe.int8_only), force=True
+            )
             kept = f"the best checkpoint ({best}) is the model in {folder.rescued}"
         raise DivergedError(f"{error}; lower learning_rate or pretrained_rate; {kept}") from error
     if trainer.spent < 1:

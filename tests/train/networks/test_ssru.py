@@ -45,6 +45,7 @@ def test_a_recurrent_decoder_learns_from_scratch(tmp_path):
 def test_a_firefox_model_learns_words_beyond_its_shortlist(tmp_path, toy_student):  # noqa: F811
     write_model(read_checkpoint(toy_student().write(tmp_path / "files")), tmp_path / "base")
     training = LESSON | {"steps": 250, "batch_tokens": 500, "pretrained_rate": 5e-2}
+    training |= {"max_change": 1e9, "freeze": []}  # this is another language altogether
     recipe = toy_recipe(tmp_path, model={"fine_tune": str(tmp_path / "base")}, training=training)
     assert right_after_training(recipe, tmp_path) >= 20
     tuned = read_model_folder(tmp_path / "model")

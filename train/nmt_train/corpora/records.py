@@ -1,7 +1,6 @@
 """Corpora that name each sentence's language: TMX and JSON Lines."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +17,6 @@ _XML_LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 _NATIVE_CODES = ("{*}bpt", "{*}ept", "{*}it", "{*}ph", "{*}ut")  # these hold the original file's markup
 
 
-@lru_cache(maxsize=256)
 def read_tmx(path: Path) -> Iterator[Record]:
     with open_corpus(path) as file:
         try:

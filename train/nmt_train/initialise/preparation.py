@@ -2,11 +2,12 @@
 
 import dataclasses
 import hashlib
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from nmt_export.install.hub import fetch_checkpoint
 from nmt_export.networks.checkpoint import Checkpoint
@@ -26,6 +27,7 @@ from nmt_train.initialise import recurrent_start, starts
 from nmt_train.initialise.minilm import SENTENCEPIECE_FILE, read_minilm
 from nmt_train.initialise.starts import Start
 from nmt_train.initialise.trimming import check_trimmable
+from nmt_train.recipe.defaults import knows_directions, with_defaults
 from nmt_train.recipe.schema import Recipe, languages_of
 
 DEFAULT_MINUTES = 60
@@ -40,11 +42,14 @@ class Plan:
     dataset: Dataset
     train: list[PairSet]
     start: Start
+    base: Checkpoint | None  # the model that is fine-tuned, if it has every direction already
 
 
 def run_fingerprint(recipe: Recipe, dataset: Dataset) -> str:
     """Changes with whatever would make resuming wrong. The budget and the way of exporting may change."""
-    training = replace(recipe.training, minutes=None, steps=None, patience=1, cache_megabytes=0)
+    training = asdict(replace(recipe.training, minutes=None, steps=None, patience=1, cache_megabytes=0))
+    if training["max_change"] == math.inf:
+        del training["max_change"]  # as in the runs of release 0.1.0
     vocabulary = replace(recipe.vocabulary, trim_to=None)
     corpora = [(corpus.directions, corpus.synthesize) for corpus in recipe.corpus]
     network = [recipe.model, recipe.recurrent, recipe.cleanup, vocabulary]
@@ -58,6 +63,8 @@ def run_fingerprint(recipe: Recipe, dataset: Dataset) -> str:
 def make_plan(recipe: Recipe, dataset: Dataset, work: Path, threads: int) -> Plan:
     settings = recipe.model
     base = _read_model(settings.fine_tune, recipe) if settings.fine_tune else None
+    base = base and dataclasses.replace(base, shortlist=None)  # it would forbid what training teaches
+    recipe = with_defaults(recipe, base)
     for bitext in dataset.corpora:
         if base and bitext.settings.synthesize:
             synthesize(bitext, base, work, threads)
@@ -81,7 +88,8 @@ def make_plan(recipe: Recipe, dataset: Dataset, work: Path, threads: int) -> Pla
     if recipe.vocabulary.trim_to:
         check_trimmable(start.checkpoint)
     model = dataclasses.replace(start.checkpoint, provenance=_provenance(recipe, base))
-    return Plan(_with_budget(recipe, train), dataset, train, Start(model, start.new))
+    base = base if base and knows_directions(recipe, base) else None
+    return Plan(_with_budget(recipe, train), dataset, train, Start(model, start.new), base)
 
 
 def _folder_of(name: str, *extra_files: str) -> Path:

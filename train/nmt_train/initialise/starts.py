@@ -1,6 +1,7 @@
 """The three ways to begin: from scratch, from a pretrained encoder, or from a whole model."""
 
 import dataclasses
+import math
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -77,7 +78,10 @@ def from_encoder(recipe: Recipe, sets: Sequence[PairSet], encoder: PretrainedEnc
 
 
 def from_model(recipe: Recipe, sets: Sequence[PairSet], model: Checkpoint) -> Start:
-    """Add an id for each character that `model` cannot spell, and a prompt token for each new target."""
+    """Add an id for each character that `model` cannot spell, and a prompt token for each new target.
+
+    A model that must stay near its start could not learn a new character, so it is given none.
+    """
     known = {(each.source, each.target): each for each in model.directions}
     new_targets = sorted({target for source, target in _pairs(sets) if (source, target) not in known})
     source_letters = characters_of(sets, [source for source, _ in _pairs(sets)])
@@ -86,6 +90,8 @@ def from_model(recipe: Recipe, sets: Sequence[PairSet], model: Checkpoint) -> St
         *vocabularies.unknown_characters(model.source_vocabulary, source_letters),
         *vocabularies.unknown_characters(model.target_vocabulary, target_letters),
     }
+    if (recipe.training.max_change or math.inf) < math.inf:
+        letters = set()
     grown = _grow(model, [*sorted(letters), *[""] * len(new_targets)], np.random.default_rng(recipe.seed))
     first_prompt = len(grown.source_vocabulary) - len(new_targets)
     directions = []
@@ -102,9 +108,7 @@ def from_model(recipe: Recipe, sets: Sequence[PairSet], model: Checkpoint) -> St
     banned = tuple(sorted({*model.decoding.banned_ids, model.target_vocabulary.unknown_id, *textless}))
     added = "".join(grown.target_vocabulary.pieces[len(model.target_vocabulary) :])
     decoding = replace(model.decoding, banned_ids=banned, added_letters=model.decoding.added_letters + added)
-    # A shortlist would forbid the very words that training teaches, and the weights leave their int8 steps.
-    freed = dataclasses.replace(grown, shortlist=None, int8_scales={})
-    return Start(dataclasses.replace(freed, directions=tuple(directions), decoding=decoding), frozenset())
+    return Start(dataclasses.replace(grown, directions=tuple(directions), decoding=decoding), frozenset())
 
 
 def fitting_size(sets: Sequence[PairSet]) -> int:
@@ -182,6 +186,8 @@ def initial_weight(name: str, shape: tuple[int, ...], generator: np.random.Gener
 
 def _grow(model: Checkpoint, pieces: Sequence[str], generator: np.random.Generator) -> Checkpoint:
     """Append `pieces` to both vocabularies, and a row for each to every table."""
+    if not pieces:
+        return model
     network, source, target = model.network, model.source_vocabulary, model.target_vocabulary
     assert isinstance(network, Transformer), "a recurrent network keeps its vocabularies"
     tables = {network.embedding_name("encoder"): source, network.embedding_name("decoder"): target}
@@ -209,5 +215,10 @@ def _grow(model: Checkpoint, pieces: Sequence[str], generator: np.random.Generat
     )
     network = replace(network, source_vocabulary_size=len(source), target_vocabulary_size=len(target))
     return dataclasses.replace(
-        model, network=network, weights=weights, source_vocabulary=source, target_vocabulary=target
+        model,
+        network=network,
+        weights=weights,
+        source_vocabulary=source,
+        target_vocabulary=target,
+        int8_scales={},
     )

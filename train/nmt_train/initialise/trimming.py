@@ -28,6 +28,7 @@ def trim(model: Checkpoint, sets: Sequence[PairSet], size: int) -> Checkpoint:
     by_id = {network.embedding_name("encoder"), *([network.output_name, "output.bias"] if shared else [])}
     model = dataclasses.replace(
         model,
+        int8_scales={},
         network=replace(network, source_vocabulary_size=len(kept)),
         weights={name: weight[kept] if name in by_id else weight for name, weight in model.weights.items()},
         source_vocabulary=vocabularies.restrict(model.source_vocabulary, kept),
@@ -39,6 +40,7 @@ def trim(model: Checkpoint, sets: Sequence[PairSet], size: int) -> Checkpoint:
         return model
     return dataclasses.replace(
         model,
+        int8_scales={},
         network=replace(network, source_vocabulary_size=len(kept), target_vocabulary_size=len(kept)),
         target_vocabulary=vocabularies.restrict(model.target_vocabulary, kept),
         directions=tuple(replace(each, start_id=renumber[each.start_id]) for each in model.directions),

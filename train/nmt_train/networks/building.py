@@ -24,7 +24,7 @@ def build_network(model: Checkpoint, settings: TrainingSettings, world: World) -
     network.load_state_dict(weights, assign=True)
     # cuDNN moves recurrent weights into one buffer. That must come before the optimizer's views of them.
     network.to(world.device)
-    for pattern in settings.freeze:
+    for pattern in settings.freeze or ():
         if not (
             matches := [weight for name, weight in network.named_parameters() if fnmatchcase(name, pattern)]
         ):
@@ -44,11 +44,10 @@ def build_network(model: Checkpoint, settings: TrainingSettings, world: World) -
 
 
 def _empty_network(description: Description, settings: TrainingSettings) -> Network[Any]:
+    dropout = settings.dropout or 0.0
     if isinstance(description, Recurrent):
-        return (PositionWise if description.positions else EncoderDecoder)(description, settings.dropout)
-    return TransformerNetwork(
-        description, dropout_rate=settings.dropout, cache_megabytes=settings.cache_megabytes
-    )
+        return (PositionWise if description.positions else EncoderDecoder)(description, dropout)
+    return TransformerNetwork(description, dropout_rate=dropout, cache_megabytes=settings.cache_megabytes)
 
 
 def trained_weights(network: nn.Module) -> dict[str, Tensor]:

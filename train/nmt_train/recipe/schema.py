@@ -1,5 +1,6 @@
 """A recipe: everything that decides a training run."""
 
+from functools import lru_cache
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
@@ -95,6 +96,8 @@ class NoiseSettings(Section, frozen=True, kw_only=True):
 
 
 class TrainingSettings(Section, frozen=True, kw_only=True):
+    """Where the rate, the smoothing, dropout, `freeze` or `max_change` is None, `with_defaults` chooses."""
+
     minutes: Rate | None = None
     steps: Positive | None = None
     batch_tokens: Positive = 1000  # source and target together, padding included
@@ -102,21 +105,22 @@ class TrainingSettings(Section, frozen=True, kw_only=True):
     max_tokens: Annotated[int, Meta(ge=4)] = 128  # longer sentences are passed over
     optimizer: Literal["muon", "adamw"] = "muon"  # for new matrices; everything else uses AdamW
     learning_rate: Rate = 1.5e-3  # for new weights
-    pretrained_rate: Rate = 4e-3  # for pretrained weights, relative to each one's root mean square
+    pretrained_rate: Rate | None = None  # for pretrained weights, relative to each one's root mean square
     warm_up: Fraction = 0.03  # shares of the budget
     decay: Share = 0.6
     weight_decay: Share = 0.05
     clip: Rate = 1.0
-    label_smoothing: Fraction = 0.1
-    dropout: Fraction = 0.1
+    label_smoothing: Fraction | None = None
+    dropout: Fraction | None = None
     teacher_forcing: Share = 1.0  # how often the decoder reads the reference's token, and not its own choice
-    freeze: tuple[str, ...] = ()  # patterns of weight names
+    freeze: tuple[str, ...] | None = None  # patterns of weight names
     cache_megabytes: Count = 0  # for the output of frozen encoder layers
     softmax_pieces: Positive | None = None  # score a language's commonest pieces, and a sample of the rest
     precision: Literal["auto", "bfloat16", "float32"] = "auto"
     validations: Positive = 10
     patience: Positive = 4  # validations without a better dev chrF before stopping
     average: Positive = 3  # best checkpoints to average
+    max_change: Annotated[float, Meta(gt=0)] | None = None  # of fine-tuned weights, relative to their size
 
 
 class Recipe(Section, frozen=True, kw_only=True):
@@ -125,7 +129,7 @@ class Recipe(Section, frozen=True, kw_only=True):
     licence: str = "unknown"
     credit: str = ""
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 1
-    int8_only: bool = False
+    int8_only: bool | None = None  # None: as the starting model is stored
     dev: tuple[Benchmark, ...] = ()
     test: tuple[Benchmark, ...] = ()
     exclude: tuple[str, ...] = ()  # patterns of further files whose sentences stay out of training
@@ -139,6 +143,7 @@ class Recipe(Section, frozen=True, kw_only=True):
     training: TrainingSettings = field(default_factory=TrainingSettings)
 
 
+@lru_cache(maxsize=256)
 def language_of(label: str) -> str:
     """The code for "EN-us" or "German", or the label itself if it names no language."""
     try:

@@ -117,6 +117,7 @@ def _data(plan: Plan) -> Iterator[str]:
 
 def _training(findings: Findings) -> Iterator[str]:
     progress, selection, parity = findings.progress, findings.selection, findings.parity
+    before = progress.baseline
     yield "## Training"
     facts = {
         "Steps": f"{progress.step:,} ({progress.records[-1].epochs:.2f} epochs of the weighted mix)",
@@ -126,6 +127,7 @@ def _training(findings: Findings) -> Iterator[str]:
         "Target tokens a second": f"{progress.speed:,.0f}",
         "Target tokens a processor second": f"{progress.target_tokens / progress.processor_seconds:,.0f}",
         "Weights kept": f"{selection}; mean greedy dev chrF {selection.chrf:.1f}",
+        **({"Before training": f"mean greedy dev chrF {before.chrf:.1f}"} if before else {}),
         "Float32 ONNX against PyTorch": f"log-probabilities within {parity.largest_difference:.1g}",
         "Int8 ONNX against PyTorch": f"same choice for {parity.int8_agreement:.1%} of {parity.tokens} tokens",
     }

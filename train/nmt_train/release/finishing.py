@@ -26,11 +26,15 @@ MISTAKE_SAMPLE = 25  # sentences of each dev set
 
 def trained_model(plan: Plan, selection: Selection) -> Checkpoint:
     start, recipe = plan.start.checkpoint, plan.recipe
+    if plan.base and not selection.weights:  # without the letters that were added for it to learn
+        start = dataclasses.replace(plan.base, provenance=start.provenance, directions=start.directions)
     offered = (
         each for each in start.directions if f"{each.source}-{each.target}" not in recipe.model.teaching_only
     )
     weights = start.weights | {name: weight.numpy() for name, weight in selection.weights.items()}
-    model = dataclasses.replace(start, weights=weights, directions=tuple(offered))
+    # A trained matrix is rounded afresh: on its old int8 steps, a small change would be rounded away.
+    scales = {name: steps for name, steps in start.int8_scales.items() if name not in selection.weights}
+    model = dataclasses.replace(start, weights=weights, int8_scales=scales, directions=tuple(offered))
     return trim(model, plan.train, recipe.vocabulary.trim_to) if recipe.vocabulary.trim_to else model
 
 
@@ -40,8 +44,9 @@ def finish(
     def offered(sets: Sequence[PairSet]) -> list[PairSet]:
         return [each for each in sets if each.direction not in plan.recipe.model.teaching_only]
 
-    model, int8_only = trained_model(plan, selection), plan.recipe.int8_only
-    say(f"Exporting {selection} (dev chrF {selection.chrf:.1f}).")
+    model, int8_only = trained_model(plan, selection), bool(plan.recipe.int8_only)
+    gained = f", from {progress.baseline.chrf:.1f}" if progress.baseline and selection.weights else ""
+    say(f"Exporting {selection} (dev chrF {selection.chrf:.1f}{gained}).")
     with atomic_folder(output, force=force) as folder:
         write_model(model, folder, int8_only=int8_only)
         # Without float weights in the folder, the float graphs can only match the rounded ones.
@@ -56,7 +61,7 @@ def finish(
             say(f"Test set {pairs.label}: chrF {result.scores.chrf:.1f}, BLEU {result.scores.bleu:.1f}")
         dev = [evaluate(folder, each.first(MISTAKE_SAMPLE), threads) for each in offered(plan.dataset.dev)]
         record_scores(folder, tests)
-        write_metrics(folder, progress.records)
-        write_plots(folder, progress.records)
+        write_metrics(folder, progress.curve)
+        write_plots(folder, progress.curve)
         findings = Findings(progress=progress, selection=selection, parity=parity, tests=tests, dev=dev)
         (folder / CARD_NAME).write_text(write_card(plan, read_manifest(folder), findings), encoding="utf-8")

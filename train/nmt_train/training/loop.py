@@ -17,14 +17,16 @@ from nmt_train.devices import World
 from nmt_train.initialise.starts import Start
 from nmt_train.networks.building import build_network, trained_weights
 from nmt_train.recipe.schema import Recipe
+from nmt_train.training.anchor import pulled_back
 from nmt_train.training.batches import BatchStream, Encoder, Example, collate
 from nmt_train.training.objective import Objective
 from nmt_train.training.optimizer import Optimizer
 from nmt_train.training.run_folder import Progress, Record, RunFolder, Tally
-from nmt_train.training.validation import Validator
+from nmt_train.training.validation import Validation, Validator
 
 SAVE_SECONDS = 120
 LOSS_SMOOTHING = 0.1
+LEAST_GAIN = 0.2  # in dev chrF over the starting model; rounding to int8 may cost as much
 DIVERGED_FACTOR, DIVERGED_MARGIN = 2.0, 3.0  # how far the recent loss may rise above its lowest
 
 
@@ -34,19 +36,23 @@ class DivergedError(NmtError):
 
 @dataclass(frozen=True, slots=True)
 class Selection:
-    """The weights that a run ends with."""
+    """The weights that a run ends with. Without any, it ends with those that it started from."""
 
     weights: dict[str, torch.Tensor]
     steps: list[int]
     chrf: float
 
     def __str__(self) -> str:
+        if not self.weights:
+            return "the starting weights"
         return (
             f"{'the average of steps' if len(self.steps) > 1 else 'step'} {', '.join(map(str, self.steps))}"
         )
 
 
 class Observer(Protocol):
+    def began(self, baseline: Validation) -> None: ...
+
     def stepped(self, progress: Progress, spent: float) -> None: ...
 
     def validated(self, progress: Progress) -> None: ...
@@ -71,6 +77,8 @@ class Trainer:
         self._objective = Objective(self.network, settings, counts)
         self._optimizer = Optimizer(self.network, start.new, settings)
         self.progress = Progress()
+        self._fine_tuning = not start.new
+        self._origin = start.checkpoint.weights
         if saved := folder.load():
             self.progress, weights, optimizer_state = saved
             self.network.load_state_dict(weights, strict=False)
@@ -90,6 +98,10 @@ class Trainer:
 
     def run(self, observer: Observer | None = None) -> None:
         progress, world, validations = self.progress, self._world, self.settings.validations
+        if self._fine_tuning and not progress.baseline:
+            progress.baseline = world.agree(self._score(self._starting_weights()))
+            if observer:
+                observer.began(progress.baseline)
         batches = self._stream.read_from(progress.position)
         clock, processor, saved_at = time.monotonic(), time.process_time(), progress.seconds
         while self.spent < 1 and not self.stalled:
@@ -113,14 +125,36 @@ class Trainer:
             self._save()
 
     def choose(self) -> Selection:
-        """The best checkpoint or, if dev prefers it, the average of the best few."""
-        best = self.progress.best(self.settings.average)
+        """The best checkpoint, or the average of the best few, or the start: whichever dev prefers."""
+        best, baseline = self.progress.best(self.settings.average), self.progress.baseline
         steps = [record.step for record in best]
+        chosen = Selection(self._folder.average(steps[:1]), steps[:1], best[0].dev.chrf)
         if len(steps) > 1:
-            self.network.load_state_dict(averaged := self._folder.average(steps), strict=False)
-            if (chrf := self._validate(self._objective).chrf) > best[0].dev.chrf:
-                return Selection(averaged, sorted(steps), chrf)
-        return Selection(self._folder.average(steps[:1]), steps[:1], best[0].dev.chrf)
+            averaged = self._folder.average(steps)
+            if (chrf := self._score(averaged).chrf) > chosen.chrf:
+                chosen = Selection(averaged, sorted(steps), chrf)
+        if baseline and chosen.chrf < baseline.chrf + LEAST_GAIN:
+            return Selection({}, [0], baseline.chrf)
+        return chosen
+
+    def _starting_weights(self) -> dict[str, torch.Tensor]:
+        names = trained_weights(self.network)
+        return {name: torch.tensor(self._origin[name], device=self._world.device) for name in names}
+
+    def _candidate(self) -> dict[str, torch.Tensor]:
+        """The weights that would be handed over now. Training itself goes on from wherever it has got to."""
+        weights, limit = trained_weights(self.network), self.settings.max_change or math.inf
+        if self._fine_tuning and limit < math.inf:
+            return pulled_back(weights, self._starting_weights(), limit)
+        return weights
+
+    def _score(self, weights: dict[str, torch.Tensor]) -> Validation:
+        current = {name: weight.clone() for name, weight in trained_weights(self.network).items()}
+        self.network.load_state_dict(weights, strict=False)
+        try:
+            return self._validate(self._objective)
+        finally:
+            self.network.load_state_dict(current, strict=False)
 
     def _step(self, batches: Sequence[list[Example]]) -> None:
         progress, world = self.progress, self._world
@@ -161,14 +195,14 @@ class Trainer:
         raise DivergedError(f"training diverged at step {progress.step + 1}: {cause}")
 
     def _record(self, observer: Observer | None) -> None:
-        progress, tally = self.progress, self.progress.tally
+        progress, tally, weights = self.progress, self.progress.tally, self._candidate()
         record = Record(
             step=progress.step,
             minutes=progress.seconds / 60,
             epochs=progress.pairs / self._stream.epoch_size,
             loss=tally.cross_entropy / tally.tokens,
             accuracy=tally.correct / tally.tokens,
-            dev=self._world.agree(self._validate(self._objective)),
+            dev=self._world.agree(self._score(weights)),
         )
         if not math.isfinite(record.dev.loss):
             raise DivergedError(
@@ -177,7 +211,7 @@ class Trainer:
         progress.records.append(record)
         progress.tally = Tally()
         if self._world.leads and record in progress.best(self.settings.average):
-            self._folder.save_checkpoint(progress.step, trained_weights(self.network))
+            self._folder.save_checkpoint(progress.step, weights)
         if observer:
             observer.validated(progress)
 

@@ -21,6 +21,10 @@ def rate_share(progress: float, settings: TrainingSettings) -> float:
     return max(SMALLEST_RATE_SHARE, min(1.0, rising, falling))
 
 
+def size_of(weight: torch.Tensor) -> float:
+    return max(SMALLEST_SCALE, float(weight.square().mean().sqrt()))
+
+
 class Optimizer:
     """Muon for new matrices and AdamW for the rest, with each part of a fused projection on its own.
 
@@ -38,8 +42,10 @@ class Optimizer:
             parts = weight.detach().chunk(network.fused_parts(name))  # views, so updates reach the weight
             self._weights.append((weight, parts))
             for part in parts:
-                scale = max(SMALLEST_SCALE, float(part.square().mean().sqrt()))
-                rate = settings.learning_rate if name in new else settings.pretrained_rate * scale
+                rate = settings.learning_rate
+                if name not in new:
+                    assert settings.pretrained_rate, "the recipe has not been given its defaults"
+                    rate = settings.pretrained_rate * size_of(part)
                 new_matrix = name in new and part.ndim == 2
                 groups = muon if new_matrix and settings.optimizer == "muon" and not is_table(name) else adamw
                 groups.append(

@@ -10,6 +10,7 @@ from tqdm import tqdm
 from nmt_runtime.console import say
 from nmt_runtime.files import atomic_file
 from nmt_train.training.run_folder import METRICS_NAME, Progress, Record
+from nmt_train.training.validation import Validation
 
 PLOT_NAME = "curves.png"
 LOG_SECONDS = 60  # between lines of progress, where there is no terminal for a bar
@@ -20,6 +21,9 @@ class Reporter:
         self._folder = folder
         self._bar = tqdm(total=1, disable=None, leave=False, bar_format="{percentage:3.0f}%|{bar}| {desc}")
         self._logged_at = time.monotonic()
+
+    def began(self, baseline: Validation) -> None:
+        say(f"Step 0 (the starting model): {_dev_scores(baseline)}")
 
     def stepped(self, progress: Progress, spent: float) -> None:
         line = (
@@ -36,15 +40,18 @@ class Reporter:
         record = progress.records[-1]
         say(
             f"Step {record.step:,} ({record.minutes:.1f} min, epoch {record.epochs:.2f}): "
-            f"loss {record.loss:.2f}, dev loss {record.dev.loss:.2f}, "
-            f"dev accuracy {record.dev.accuracy:.1%}, dev chrF {record.dev.chrf:.1f}"
+            f"loss {record.loss:.2f}, {_dev_scores(record.dev)}"
         )
         for direction, sample in record.dev.samples.items():
             say(f"  {direction}: {sample.source[:200]} -> {sample.translation[:200]}")
-        write_metrics(self._folder, progress.records)
+        write_metrics(self._folder, progress.curve)
 
     def close(self) -> None:
         self._bar.close()
+
+
+def _dev_scores(dev: Validation) -> str:
+    return f"dev loss {dev.loss:.2f}, dev accuracy {dev.accuracy:.1%}, dev chrF {dev.chrf:.1f}"
 
 
 def write_metrics(folder: Path, records: Sequence[Record]) -> None:

@@ -1,5 +1,6 @@
 """What a run keeps on disk, so that it can be killed at any moment and resumed."""
 
+import math
 import pickle
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -51,11 +52,20 @@ class Progress(Struct):
     lowest_loss: float = 1e9  # of that average
     tally: Tally = msgspec.field(default_factory=Tally)  # since the last validation
     records: list[Record] = []
+    baseline: Validation | None = None  # of the model that is being fine-tuned, at step 0
 
     @property
     def speed(self) -> float:
         """Target tokens a second."""
         return self.target_tokens / self.seconds
+
+    @property
+    def curve(self) -> list[Record]:
+        """The records, from step 0 if that was scored. It has no training loss or accuracy."""
+        if not self.baseline:
+            return self.records
+        start = Record(step=0, minutes=0, epochs=0, loss=math.nan, accuracy=math.nan, dev=self.baseline)
+        return [start, *self.records]
 
     def best(self, count: int) -> list[Record]:
         """By dev chrF. Among equals the lower dev loss wins."""
@@ -94,6 +104,11 @@ class RunFolder:
             if {path.name for path in self.path.iterdir()} <= {"run.id", "run.lock"}:
                 self._remove("run.id", "run.lock")
                 self.path.rmdir()
+
+    def holds(self, fingerprint: str) -> bool:
+        """Whether that run has a state here to resume from."""
+        saved = self._state.exists() and self._identity.exists()
+        return saved and self._identity.read_text(encoding="ascii") == fingerprint
 
     def clear(self) -> None:
         self._remove(*_RESULTS, "synthetic-*.json")
