@@ -132,3 +132,11 @@ def test_other_folders_and_running_runs_are_left_alone(tmp_path, capsys):
 def test_statistics_train_nothing(tmp_path, capsys):
     assert run(write_recipe(tmp_path / "r.toml", toy_recipe(tmp_path)), "--statistics") == 0
     assert "236 pairs to train on, of 252" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("languages", [("en", "zh-TW"), ("zh-Hant", "en")])
+def test_a_language_may_have_a_script(tmp_path, capsys, languages):
+    corpus = write_tsv(tmp_path / "c.tsv", [(f"I have {n} books.", f"我有{n}本書。") for n in range(20)])
+    arguments = ["--from", languages[0], "--to", languages[1], "--columns", "en,zh-Hant", "--statistics"]
+    assert run("--corpus", corpus, *arguments) == 0
+    assert "zh-Hant: " in capsys.readouterr().out

@@ -1,7 +1,6 @@
 """nmt-runtime models: list, install, remove and pack."""
 
 import json
-import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from nmt_runtime.languages.tags import parse_language
 from nmt_runtime.models import catalogue, packs, store
 from nmt_runtime.models.console import direction_options, parse_pairs, showing_progress
 from nmt_runtime.models.listing import Row, list_models
-from nmt_runtime.models.routes import PIVOT
+from nmt_runtime.models.routes import PIVOT, split_direction
 
 
 @click.group()
@@ -111,14 +110,9 @@ def _is_local(choice: str) -> bool:
 
 
 def _parse_languages(choice: str) -> list[str]:
-    """One language, or the two of a direction. "fr-CA" is a language and "fr-ca" a direction."""
     with suppress(InputError):
-        sides = re.split(
-            r"-(?![A-Z]{2}\b|\d|(?i:han[st]|latn|cyrl)\b)",
-            choice.lower() if choice.isupper() else choice,
-            maxsplit=1,
-        )
-        return [parse_language(side) for side in sides]
+        if len(sides := split_direction(choice)) <= 2:
+            return [parse_language(side) for side in sides]
     if Path(choice).is_dir():
         raise InputError(f"{choice} holds neither a model nor a checkpoint's config.json or model*.bin")
     raise InputError(

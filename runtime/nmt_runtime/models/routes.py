@@ -1,5 +1,6 @@
 """Which models translate a direction: one, or two with English between them. Nothing here downloads."""
 
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -109,6 +110,11 @@ def describe_languages(source: str, target: str) -> str:
 def install_name(source: str, target: str) -> str:
     """The direction as `models install` takes it."""
     return f"{get_language(source).for_models}-{get_language(target).for_models}"
+
+
+def split_direction(text: str) -> list[str]:
+    """The sides of "zh-Hant-en" or "fr-ca". One language with its script or region, "fr-CA", stays whole."""
+    return re.split(r"-(?![A-Z]{2}\b|\d|(?i:han[st]|latn|cyrl)\b)", text.lower() if text.isupper() else text)
 
 
 def hops(source: str, target: str, served: Collection[Languages], *, named: bool = False) -> list[Languages]:

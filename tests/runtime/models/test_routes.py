@@ -94,6 +94,6 @@ def test_a_model_that_has_left_the_catalogue_still_serves(put):
 
 def test_a_traditional_model_that_was_stored_as_zh_is_known_for_what_it_writes(put):
     put("firefox-en-zh_hant", "en-zh")
-    assert names("en", "zh-Hant") == ["firefox-en-zh_hant"]
+    assert names("en", "zh-Hant") == names("en", "zh", ["firefox-en-zh_hant"]) == ["firefox-en-zh_hant"]
     put("opus-mt-en-zh", "en-zh")
     assert names("en", "zh") == ["opus-mt-en-zh"]

@@ -106,7 +106,8 @@ def test_tmx_keeps_text_and_drops_native_markup(tmp_path):
     unit = UNIT.format(
         en="<bpt i='1'>&lt;b&gt;</bpt>Tea<ept i='1'>&lt;/b&gt;</ept> &amp; <hi>cake</hi>", de="Tee"
     )
-    assert read(save(tmp_path / "c.tmx", as_tmx(unit))) == [("Tea & cake", "Tee")]
+    path = save(tmp_path / "c.tmx", as_tmx(unit))
+    assert read(path) == read(path) == [("Tea & cake", "Tee")]
 
 
 def test_tmx_cannot_pull_in_another_file(tmp_path):

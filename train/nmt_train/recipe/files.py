@@ -12,6 +12,7 @@ from nmt_runtime.formats.document import ReadOptions
 from nmt_runtime.formats.encoding import decode
 from nmt_runtime.languages import ENGLISH
 from nmt_runtime.languages.tags import parse_language
+from nmt_runtime.models.routes import split_direction
 from nmt_train.recipe.schema import Benchmark, Corpus, ModelSettings, Recipe, language_of, languages_of
 
 SET_ASIDE = 500  # pairs from each corpus, where a recipe names no dev set or no test set
@@ -48,7 +49,7 @@ def complete(recipe: Recipe) -> Recipe:
 
 
 def _direction(text: str) -> str:
-    if text.count("-") != 1:
+    if len(split_direction(text)) != 2:
         raise InputError(f"{text!r} is not a direction: write it like en-de")
     source, target = map(parse_language, languages_of(text))
     if source == target:

@@ -9,6 +9,7 @@ from nmt_export.networks.recurrent import Attention, Cell
 from nmt_runtime.errors import InputError
 from nmt_runtime.languages.tags import parse_language
 from nmt_runtime.models.cleanup import Cleanup
+from nmt_runtime.models.routes import split_direction
 
 Count = Annotated[int, Meta(ge=0)]
 Positive = Annotated[int, Meta(ge=1)]
@@ -153,5 +154,5 @@ def language_of(label: str) -> str:
 
 
 def languages_of(direction: str) -> tuple[str, str]:
-    source, _, target = direction.partition("-")
+    source, target = split_direction(direction)
     return source, target
