@@ -50,4 +50,11 @@ class TranslatedPassage:
 
 
 def plain_text(parts: Parts) -> str:
-    return "".join(part for part in parts if isinstance(part, str))
+    if len(parts) == 1 and isinstance(parts[0], str):
+        return parts[0]
+    return "".join([part for part in parts if isinstance(part, str)])
+
+
+def same_words(one: str, other: str) -> bool:
+    """Whether they differ in nothing but white space."""
+    return one.split(None, 1)[:1] == other.split(None, 1)[:1] and one.split() == other.split()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from nmt_runtime.passage import Flag, Parts, Passage, TranslatedPassage, plain_text
+from nmt_runtime.passage import Flag, Parts, Passage, TranslatedPassage, plain_text, same_words
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -39,7 +39,7 @@ def rendered(document: Document, results: Sequence[TranslatedPassage]) -> Transl
     content = document.render([result.parts for result in results])
     flags = [*document.flags, *(flag for result in results for flag in result.flags)]
     changed = any(
-        plain_text(passage.parts).split() != plain_text(result.parts).split()
+        not same_words(plain_text(passage.parts), plain_text(result.parts))
         for passage, result in zip(document.passages, results, strict=True)
     )
     return TranslatedDocument(content, tuple(sorted(flags, key=lambda flag: flag.line)), changed)

@@ -8,11 +8,19 @@ from nmt_runtime.errors import InputError
 from nmt_runtime.formats.document import Document, ReadOptions
 from nmt_runtime.formats.encoding import decode
 from nmt_runtime.formats.inline.placing import BOUND_SPACE
-from nmt_runtime.formats.plain.lines import LINE, Line, display_width, parse_block, parse_line, split_cells
+from nmt_runtime.formats.plain.lines import (
+    LINE,
+    Line,
+    display_width,
+    may_have_cells,
+    parse_block,
+    parse_line,
+    split_cells,
+)
 from nmt_runtime.formats.plain.paragraphs import group_lines, page_width
-from nmt_runtime.passage import Flag, Parts, Passage, plain_text
+from nmt_runtime.passage import Flag, Parts, Passage, plain_text, same_words
 from nmt_runtime.pipeline.protect.commands import is_command
-from nmt_runtime.pipeline.protect.source_code import code_lines
+from nmt_runtime.pipeline.protect.source_code import code_lines, is_sentence
 
 MAX_LINE_LENGTH = 16_000_000  # characters
 _BLOCK_LINES = 100
@@ -80,8 +88,9 @@ class _Slot:
     wrapped: Sequence[Line] = ()  # the lines of a wrapped paragraph
 
     def fill(self, translation: Parts) -> str:
-        text = _LINE_BREAKS.sub(" ", plain_text(translation))
-        if text.split() == plain_text(self.passage.parts).split():
+        text = plain_text(translation)
+        text = text if text.isprintable() else _LINE_BREAKS.sub(" ", text)
+        if same_words(text, plain_text(self.passage.parts)):
             return self.original
         return _rewrap(text, self.wrapped) if self.wrapped else text
 
@@ -95,7 +104,12 @@ class PlainDocument:
         self._pieces: list[str | _Slot] = []
         self._line = first_line
         for block in BlockSplitter(lines).feed(text, final=True):
-            self._add_block(parse_block(block))
+            body = block[0].rstrip()
+            if not "".join(block[1:]).strip() and is_sentence(body) and not may_have_cells(body):
+                self._pieces += [_Slot(Passage((body,), self._line), body), "".join(block)[len(body) :]]
+                self._line += len(block)
+            else:
+                self._add_block(parse_block(block))
         self.passages = [piece.passage for piece in self._pieces if isinstance(piece, _Slot)]
 
     def render(self, translations: Sequence[Parts]) -> bytes:

@@ -24,6 +24,7 @@ _MARKER = re.compile(
 )
 _FIRST_MARKER = re.compile(r"[(\[]?[1aAiI]\W|[^\w(\[–—]")
 _SPACING = re.compile(r"\s*+\.{4,}+\s*+|[\s|│┃║]+")
+_BAR = re.compile("[|│┃║]")
 _HARD_GAP = re.compile(r"[\t\v\f\x1c-\x1f\x85\u2028\u2029│┃║.]|\s\||\|\s")
 _TYPED_DANDA = re.compile(r"[\u0900-\u097f](?:\| ?| \|)")
 _PROSE_WORDS = 8  # a line with this many is prose, unless its gaps say otherwise plainly
@@ -64,6 +65,8 @@ class Line:
     @cached_property
     def spacings(self) -> list[re.Match[str]]:
         """Whatever is wider than a space between two words."""
+        if not may_have_cells(self.body):
+            return []
         return [found for found in _SPACING.finditer(self.body) if len(found[0]) > 1 or found[0] != " "]
 
     @cached_property
@@ -94,6 +97,10 @@ def parse_block(texts: Sequence[str]) -> list[Line]:
         if runs_on and before.margin == line.margin and not _FIRST_MARKER.match(line.marker):
             lines[index] = parse_line(texts[index], markers=False)
     return lines
+
+
+def may_have_cells(body: str) -> bool:
+    return "  " in body or "...." in body or not body.isprintable() or _BAR.search(body) is not None
 
 
 def split_cells(line: Line, neighbours: Sequence[Line]) -> list[str]:

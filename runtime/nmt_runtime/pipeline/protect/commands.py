@@ -7,6 +7,7 @@ arguments, and the plainer the words are, the more evidence it takes.
 import re
 from collections.abc import Iterator
 
+from nmt_runtime.languages import Pattern
 from nmt_runtime.languages.scripts import word_set
 from nmt_runtime.pipeline.placeholders import MARKER, MARKERS, OPEN
 from nmt_runtime.pipeline.protect.rules import ANY_LANGUAGE
@@ -48,29 +49,27 @@ _ALSO_WORDS = word_set(
 )
 _ALSO_VERBS = word_set("go make")  # before their subcommands too, as in "make clean water free"
 
-_UNEVEN = re.compile(r"[\n\xa0\u2009\u202f]|\x1b\[[\d;]*+m")
+_UNEVEN = Pattern(r"[\n\xa0\u2009\u202f]|\x1b\[[\d;]*+m")
 _WORD = re.compile(
     rf"""(?<![^\s("“„«{MARKERS}])(?:\$ (?=[a-z.]))?(?P<name>(?:\./)?[a-z][\w./-]*+)(?= )""", re.ASCII
 )
-_ARGUMENT = re.compile(
-    r"""\  (?P<word> (?: "[ !#-~]{0,300}+" | (?<![a-z])'[ -&(-~]{0,300}+'
+_ARGUMENT = Pattern(
+    r"""(?x) \  (?P<word> (?: "[ !#-~]{0,300}+" | (?<![a-z])'[ -&(-~]{0,300}+'
                         | (?! </\w | \*\*(?!/) | \]\( ) [!#-_a-~] )++ ) (?![À-ɏ])""",
-    re.VERBOSE,
 )
-_TECHNICAL = re.compile(r"""^--?[A-Za-z]|^--$|^[.'"+%!\[]|[/\\=$*~@|&<>{}_]|\w[.:]\w""")
-_UNMISTAKABLE = re.compile(r"--?[A-Za-z]|\w+=|(?:~|\.\.?)?/[\w.]|\$[A-Z{]|[\w/*-]{2,}\.[a-z]\w+$")
-_SHELL_SYNTAX = re.compile(r"--?[A-Za-z]|(?:&&|>>|\|\|)$")
-_PLAIN = re.compile(r"[A-Za-z0-9][\w+-]*")
-_LINE_START = re.compile(r"(?:\A|:\s)\Z")
-_LINE_END = re.compile(rf"[ {MARKERS}]*+(?:\Z|#)")
-_CLOSING = re.compile(r"(?<=[\w\"'/])[.,;:!?)]{1,3}\Z")
-_NEXT_PROGRAM = re.compile(r" ([\w.-]++)")
-_SQL = re.compile(
-    r"""\b(?=SELECT\s[^;]{1,300}?\sFROM\s|INSERT\sINTO\s|DELETE\sFROM\s|UPDATE\s\w+\sSET\s
+_TECHNICAL = Pattern(r"""^--?[A-Za-z]|^--$|^[.'"+%!\[]|[/\\=$*~@|&<>{}_]|\w[.:]\w""")
+_UNMISTAKABLE = Pattern(r"--?[A-Za-z]|\w+=|(?:~|\.\.?)?/[\w.]|\$[A-Z{]|[\w/*-]{2,}\.[a-z]\w+$")
+_SHELL_SYNTAX = Pattern(r"--?[A-Za-z]|(?:&&|>>|\|\|)$")
+_PLAIN = Pattern(r"[A-Za-z0-9][\w+-]*")
+_LINE_START = Pattern(r"(?:\A|:\s)\Z")
+_LINE_END = Pattern(rf"[ {MARKERS}]*+(?:\Z|#)")
+_CLOSING = Pattern(r"(?<=[\w\"'/])[.,;:!?)]{1,3}\Z")
+_NEXT_PROGRAM = Pattern(r" ([\w.-]++)")
+_SQL = Pattern(
+    r"""(?x) \b(?=SELECT\s[^;]{1,300}?\sFROM\s|INSERT\sINTO\s|DELETE\sFROM\s|UPDATE\s\w+\sSET\s
            |(?:CREATE|ALTER|DROP)\s(?:TABLE|DATABASE|INDEX|VIEW)\s)
         (?: (?=[^;.]{0,300}[a-z]) [ -:<-~]{1,1000}+;
           | \A (?=[^.]{0,300}[a-z]) [ -~]{1,1000}+(?<![.!?])\Z )""",
-    re.VERBOSE,
 )
 _SQL_SIGN = re.compile("SELECT|INSERT|DELETE|UPDATE|CREATE|ALTER|DROP")
 _MOST_ARGUMENTS = 60
@@ -81,7 +80,8 @@ def find_commands(text: str) -> list[tuple[int, int]]:
     """Their ranges, which may overlap."""
     text = _evened(text)
     found = [match.span() for match in _SQL.finditer(text)] if _SQL_SIGN.search(text) else []
-    if _PROGRAMS.isdisjoint(_WORD.findall(text)) and not (_WORD.match(text) or "$" in text or "./" in text):
+    words = text.replace("(", " ").replace('"', " ").split() if text.isascii() else _WORD.findall(text)
+    if _PROGRAMS.isdisjoint(words) and not (_WORD.match(text) or "$" in text or "./" in text):
         return found
     position = 0
     while word := _WORD.search(text, position):
@@ -100,7 +100,9 @@ def is_command(line: str) -> bool:
 
 def _evened(text: str) -> str:
     """Of the same length, with plain spaces, and with markers in place of a terminal's colour codes."""
-    return _UNEVEN.sub(lambda found: " " if found[0].isspace() else OPEN * len(found[0]), text)
+    if text.isprintable():
+        return text
+    return str(_UNEVEN.sub(lambda found: " " if found[0].isspace() else OPEN * len(found[0]), text))
 
 
 def _end_on_own_line(program: re.Match[str]) -> int | None:

@@ -57,7 +57,7 @@ def mask(parts: Parts, glossary: Glossary | None, language: str) -> Segment:
     if is_code(segment.text.translate(_AS_CODE) if segment.placeholders else segment.text):
         return segment.masked([(0, len(segment.text), Placeholder())])
     edits = [(start, end, Placeholder(is_address=True)) for start, end in find_commands(segment.text)]
-    if patterns.OPAQUE_SIGN.search(segment.text):
+    if patterns.OPAQUE_SIGN.search(segment.text) or _has_long_word(segment.text):
         edits += _opaque(segment.text)
     if edits:
         segment = _pair_tags(segment.masked(_merged(edits)))
@@ -96,6 +96,12 @@ def _flatten(parts: Parts) -> Segment:
             placeholders += [Placeholder(ORNAMENT, (private,), (private,)) for private in SLOT.findall(part)]
             text.append(SLOT.sub(ORNAMENT, part))
     return Segment(_SOFT_WRAP.sub("\n", "".join(text)), tuple(placeholders))
+
+
+def _has_long_word(text: str) -> bool:
+    return (
+        len(text) > patterns.LONGEST_WORD and max(map(len, text.split()), default=0) > patterns.LONGEST_WORD
+    )
 
 
 def _opaque(text: str) -> Iterator[Edit]:

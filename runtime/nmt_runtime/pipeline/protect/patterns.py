@@ -9,6 +9,7 @@ from nmt_runtime.languages import Pattern
 from nmt_runtime.pipeline.placeholders import ATOMS, MARKERS, SLOTS
 from nmt_runtime.pipeline.protect.rules import ANY_LANGUAGE
 
+LONGEST_WORD = 79  # anything longer is opaque, with or without a sign
 # Latin letters only, since a Korean particle or a Chinese word may touch what is protected.
 _START = r"(?<![\p{Latin}\d_])"
 _END = r"(?![\p{Latin}\d_])"
@@ -56,12 +57,14 @@ _CODE = rf"""
   | \x1b\[[\d;]*+[A-Za-z] | [\x00-\x08\x0e-\x1f\x7f\u2066-\u2069⁇]
   | (?<![\w-]) (?: --[A-Za-z][A-Za-z0-9-]*+(?:=[^\s{SLOTS}]*[\w}}>\]])? | (?<![^\s(\[])-[A-Za-z]{_END} )
   | (?<![\w&]) [@\#][\p{{L}}_](?:(?!{_PARTICLE})\w)*+(?:[./-]\w++)*
-  | (?<!\S) [^\s{SLOTS}\p{{Han}}\p{{Hiragana}}\p{{Katakana}}\p{{Thai}}]{{80,}}+
+  | (?<!\S) [^\s{SLOTS}\p{{Han}}\p{{Hiragana}}\p{{Katakana}}\p{{Thai}}]{{{LONGEST_WORD + 1},}}+
 """
 # What a model is never shown. A path does not keep the full stop after it.
 OPAQUE = Pattern(rf"(?x) (?P<address> {_URL} | {_EMAIL} ) | (?P<path> {_PATH} ) | {_VARIABLE} | {_CODE}")
+# A sign is a quick look that finds whatever its pattern might. It opens with one class of rare characters,
+# which `re` skips to several times faster than it tries alternatives.
 OPAQUE_SIGN = re.compile(
-    r"[/\\@%{<\[$`&#\x00-\x08\x0e-\x1f\x7f\u2066-\u2069⁇]|www\.|:\w|-(?<!\w-)[\w-]|^\S{80}|\s\S{80}"
+    r"[/\\@%{<\[$`&#\x00-\x08\x0e-\x1f\x7f\u2066-\u2069⁇.:-](?:(?<![.:-])|(?<=www\.)|(?<=:)\w|(?<=-)(?<!\w-)[\w-])"
 )
 COUNTING = Pattern(
     r"(?i)%[^A-Za-z(]*(?:\(\w+\))?[\d.]*l*[diuf]|#"
@@ -106,8 +109,12 @@ IDENTIFIER = Pattern(
     """,
 )
 IDENTIFIER_SIGN = re.compile(
-    r"[_=+#<>≤≥≠≈§¶\[*]|\.[A-Za-z]|[a-z][A-Z]|\w\(|::|[A-Za-z]-?\d|\d[./-]\d+[./-]\d|\d \d/|-\w{4}-\w{4}-"
-    r"|(?:rl|[lf]t|md|rg)-|yy|YY|MM|:mm|:ss|dd[./-]|DD|BAN|BIC|SBN|SWIFT"
+    r"""[_=+\#<>≤≥≠≈§¶\[*(:./0-9A-Zy-] (?:
+        (?<![(:./0-9A-Zy-]) | (?<=[a-z][A-Z]) | (?<=\.)[A-Za-z] | (?<=\w\() | (?<=:)(?::|mm|ss) | (?<=dd[./-])
+      | (?<=[A-Za-z]\d) | (?<=[A-Za-z]-)\d | (?<=\d)(?:[./-]\d+[./-]\d|\ \d/)
+      | (?<=-)\w{4}-\w{4}- | (?<=rl-|lt-|ft-|md-|rg-) | (?<=yy|YY|MM|DD) | (?<=BAN|BIC|SBN|IFT)
+    )""",
+    re.VERBOSE,
 )
 
 _PICTURE = r"(?![°©®™℠№℃℉])(?=[\p{So}\p{Extended_Pictographic}\p{Regional_Indicator}]|[\d#*]\uFE0F?\u20E3)\X"
@@ -120,7 +127,9 @@ _FACE = rf"""
 """
 # Emoji, faces and rules, which a sentence reads the same without.
 ORNAMENT = Pattern(rf"(?x) {_FACE} | (?:{_PICTURE})++ (?:\ (?:{_PICTURE})++)*")
-ORNAMENT_SIGN = Pattern(r"[^\p{Latin}\d\s,.'\"?!()-]|[xX]D|[oOT]\.[oOT]")
+ORNAMENT_SIGN = re.compile(
+    r"""[^\sa-zA-CE-Z0-9,'"?!()À-ÖØ-öø-ɏ‘’“”„«»–—\u0900-\u097f가-힣-](?:(?<![D.])|(?<=[xX]D)|(?<=[oOT]\.)[oOT])"""
+)
 
 TYPED_TAG = Pattern(r"<(?P<closes>/)?(?!(?i:br|img)(?![\w:.-]))(?P<name>[\w:.-]++)[^<>]*+(?<!/)>")
 # Stars, underscores or square brackets typed round words, with a link's address if one follows.

@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
+from nmt_runtime.languages import Pattern
 from nmt_runtime.languages.scripts import word_set
 from nmt_runtime.pipeline.protect.rules import ANY_LANGUAGE
 
@@ -19,12 +20,13 @@ _KEYWORDS = word_set(
 )
 _LONGEST_LINE = 400
 
-_STRING = re.compile(r"""(?<!\w)[bfru]{0,2}(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`[^`]*+`)""")
-_TRAILING_COMMENT = re.compile(r"\s(?:#\s|//|/\*).*")
-_COMMENT = re.compile(r"\s*+(?:#|//|/\*)|\s++\*")
-_WORDS_IN_A_ROW = re.compile(r"(?<![\w.])[^\W\d_]++(?: [^\W\d_]++(?![\w(]|\.\w))++")
-_SENTENCE_START = re.compile(r"[A-Z][a-z]++(?: [a-z(]|:|\Z)")
+_STRING = Pattern(r"""(?<!\w)[bfru]{0,2}(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`[^`]*+`)""")
+_TRAILING_COMMENT = Pattern(r"\s(?:#\s|//|/\*).*")
+_COMMENT = Pattern(r"\s*+(?:#|//|/\*)|\s++\*")
+_WORDS_IN_A_ROW = Pattern(r"(?<![\w.])[^\W\d_]++(?: [^\W\d_]++(?![\w(]|\.\w))++")
+_SENTENCE_START = Pattern(r"[A-Z][a-z]++(?: [a-z(]|:|\Z)")
 _SENTENCE_END = re.compile(r"[\w)\"'”][.!?।。][\"'”)]?\s*\Z")
+_COMMENT_SIGN = re.compile(r"[#/]")
 
 _NAME = r"[A-Za-z_$][\w$]*+"
 _CALL = rf"(?<=[A-Za-z_>])\((?!(?:{ANY_LANGUAGE.optional_ending})\))"  # but not "item(s)"
@@ -36,8 +38,8 @@ _TWO_OPERANDS = rf".*?{_PLAIN}\w++\ (?:{_PLAIN}\w|\()"  # with no operator betwe
 _LIST_ITEM = rf"{_PLAIN}[A-Za-z][a-z]*+,?\ [\w\"<](?!.*\ =\ )|[A-Z][a-z]++(?::\ |\ =)"
 _LITERAL = r'-?\d[\d.]*+|""|[Tt]rue|[Ff]alse|None|null|[\[{].*'
 _MODULES = "os|sys|re|io|json|math|numpy|torch"  # "import duties" is prose
-_ONLY_CODE = re.compile(
-    rf"""(?![-*+]\ |\d+[.)]\ ) (?:
+_ONLY_CODE = Pattern(
+    rf"""(?x) (?![-*+]\ |\d+[.)]\ ) (?:
     .*[\s)]\{{ | .*\{{.*;\s?\}}[);]* | try:
   | (?=.*?{_SYNTAX}) (?!{_LIST_ITEM}) [\w$}}*].*;
   | (?:async\ )?def\ {_NAME}\(.* | class\ [A-Z_]\w*+(?:\(.*\))?:
@@ -53,26 +55,32 @@ _ONLY_CODE = re.compile(
   | (?:await\ |raise\ |assert\ )? (?:[a-z_$]|\w++\.|\w+Error)[\w$.]*+{_CALL}(?:.*\))?
   | "":\ ?(?:{_LITERAL}),?
     )""",
-    re.VERBOSE,
 )
-_INDENTED_STATEMENT = re.compile(r"(?:\t|\ {4})\s*+(?:else:|finally:|pass|return(?: \w++)?;?)\s*+")
-_TRACE = re.compile(
-    r"""Traceback\ \(most\ recent\ call\ last\): | File\ "[^"]++",\ line\ \d++(?:,\ in\ \S++)?
+_INDENTED_STATEMENT = Pattern(r"(?:\t|\ {4})\s*+(?:else:|finally:|pass|return(?: \w++)?;?)\s*+")
+_TRACE = Pattern(
+    r"""(?x) Traceback\ \(most\ recent\ call\ last\): | File\ "[^"]++",\ line\ \d++(?:,\ in\ \S++)?
       | at\ (?:[\w$.<>/]++\ ?\(\S*:\d++\)|\S+:\d++:\d++) | Exception\ in\ thread\ ".*""",
-    re.VERBOSE,
 )
 _LEVEL = "(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL|CRITICAL)"
-_LOG = re.compile(
-    rf"\s*+(?:\[?(?:[\d/-]{{8,10}}[ T])?\d\d:\d\d:\d\d.{{1,60}}?\b{_LEVEL}\b|{_LEVEL}:[\w.]++:\S)"
-)
-_ERROR = re.compile(r"[\w.]+(?:Error|Exception)(?::.*)?")
-_PUNCTUATED = re.compile(r"[=(){}\[\];<>_]|\w[.:]\w|\A(?:[a-z][\w-]*+:|[@.]\w|\"\"|\W*+\Z)|\A\w++,\Z")
-_FENCE = re.compile(r"\s*+```(\w*+)\s*+")
+_LOG = Pattern(rf"\s*+(?:\[?(?:[\d/-]{{8,10}}[ T])?\d\d:\d\d:\d\d.{{1,60}}?\b{_LEVEL}\b|{_LEVEL}:[\w.]++:\S)")
+_ERROR = Pattern(r"[\w.]+(?:Error|Exception)(?::.*)?")
+_PUNCTUATED = Pattern(r"[=(){}\[\];<>_]|\w[.:]\w|\A(?:[a-z][\w-]*+:|[@.]\w|\"\"|\W*+\Z)|\A\w++,\Z")
+_FENCE = Pattern(r"\s*+```(\w*+)\s*+")
+
+
+def is_sentence(line: str) -> bool:
+    """A quick look that most prose passes, and that no code, log line, command or list item does."""
+    return bool(
+        line[:1].isalpha()
+        and not (line[0].islower() or line[1:2].isupper() or line[1:2] in ".)")
+        and _SENTENCE_END.search(line, len(line) - 3)
+        and not _COMMENT_SIGN.search(line)
+    )
 
 
 def is_code(text: str) -> bool:
     """Whether all of it is."""
-    return all(code_lines(text.splitlines() or [""]))
+    return not (is_sentence(text) and text.isprintable()) and all(code_lines(text.splitlines() or [""]))
 
 
 def code_lines(lines: Sequence[str]) -> list[bool]:

@@ -14,9 +14,9 @@ def spelt_out(text: str, language: str) -> str:
         word = rules.in_full.get(match[0].lower(), match[0])
         return str(word.capitalize() if match[0][0].isupper() else word)
 
-    if rules.periods:
+    if rules.ago_sign in text and rules.periods:
         text = rules.ago.sub(lambda ago: " " + rules.periods[ago["period"]][ago["one"] is None], text)
-    return str(_abbreviation(language).sub(in_full, text)) if rules.in_full else text
+    return str(_abbreviation(language).sub(in_full, text)) if rules.in_full and "." in text[:-1] else text
 
 
 @lru_cache(256)

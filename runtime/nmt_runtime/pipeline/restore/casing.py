@@ -115,14 +115,17 @@ class Casing:
                 capitalised(self.lowered(title[0])) if is_title and title[0][0].isupper() else str(title[0])
             )
 
-        has_titles = rules.grammar_words and (":" in text or self._title.match(text))
+        # A title has a capital after its first letter.
+        has_titles = (
+            rules.grammar_words and not text[1:].islower() and (":" in text or self._title.match(text))
+        )
         return str(self._title.sub(lower, text)) if has_titles else text
 
     def shouts(self, text: str) -> list[tuple[int, int]]:
         """Runs of ordinary words in capitals, inside a sentence that is not."""
         return [
             run.span()
-            for run in _SHOUT.finditer(text)
+            for run in (() if text[1:].islower() else _SHOUT.finditer(text))
             if 2 * sum(len(word) > 1 and not self._usual(word).isupper() for word in WORD.findall(run[0]))
             > len(run[0].split())
         ]

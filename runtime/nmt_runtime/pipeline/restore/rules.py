@@ -13,6 +13,7 @@ class Rules(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     in_full: dict[str, str]
     periods: dict[str, tuple[str, str]]
     ago: Pattern
+    ago_sign: str
     native_capitals: str
     ordinal_marks: str
     degrees: Pattern

@@ -1,6 +1,7 @@
 """Fits text to the characters that one model can read and write."""
 
 import math
+import re
 import string
 import unicodedata
 from functools import cached_property
@@ -40,6 +41,7 @@ _TILDE_RANGE = Pattern(r"(?<=\d\p{Hangul}{0,2})[~～](?=\d)")
 _FLATTENED = r"\p{dt=super}\p{dt=sub}\p{dt=fraction}\p{dt=circle}\p{dt=font}\u2160-\u217f\u2474-\u249b№"
 _FLATTENS = Pattern(f"[{_FLATTENED}▁]")
 _CAPITALS = Pattern(r"(?<!\w)\p{Lu}\p{Lu}*+(?:[ '’-]\p{Lu}++(?!\w))*+(?!\w)|(?<!\w)(?![A-Z])\p{Lu}\p{Ll}++")
+_FLAT_ORDINAL = re.compile(r"[0-9]\.?[a-z]")
 _LETTERS_TO_A_PIECE = 2.5  # at least, in a word that a vocabulary has met
 _UNIT = Pattern(
     rf"(?P<amount>[\p{{Sc}}<>≤≥~≈±§]\s?(?P<figure>{FIGURE.pattern})|(?P<figure>{FIGURE.pattern})\s?\p{{Sc}})"
@@ -76,7 +78,7 @@ class Alphabet:
             source.unknown_id,
             *(source.ids[letter] for letter in foreign & source.ids.keys()),
         }
-        self._plain = frozenset(filter(self.can_read, string.printable))
+        self._plain = set(filter(self.can_read, string.printable))  # grows with the characters that are met
         self._folds = {ord(fancy): plain for fancy, plain in _PLAINER.items() if not self.can_read(fancy)}
         self._folds |= {ord("℃"): "°C", ord("℉"): "°F"}
 
@@ -113,6 +115,12 @@ class Alphabet:
         is_spelt = self._unread_ids.isdisjoint(ids) and all(self._source.byte_of(i) is None for i in ids)
         return len(ids) if is_spelt else math.inf
 
+    def _is_plain(self, character: str) -> bool:
+        """Whether it has a piece of its own, so that no text needs tokenising for its sake."""
+        if SLOT.match(character) or (self._pieces(character) < math.inf and not self._flattens(character)):
+            self._plain.add(character)
+        return character in self._plain
+
     def can_write(self, text: str) -> bool:
         return self._writable.issuperset(text.replace(" ", ""))
 
@@ -120,12 +128,12 @@ class Alphabet:
         return self.can_read(text) and self.can_write(text)
 
     def repair(self, output: str, shown: str) -> str:
-        if not shown.isascii():
+        if any(mark in shown for mark in self._rules.ordinal_marks):
             for ordinal in self._ordinal.findall(shown):  # one that was copied has been flattened
                 flat = unicodedata.normalize("NFKC", ordinal)
                 output = regex.sub(rf"\b{flat}\b", ordinal, output) if flat[0].isdigit() else output
         for mark in spelling_rules(self._direction.target).ordinal_marks:
-            output = _raised(output, mark, shown)
+            output = _raised(output, mark, shown) if _FLAT_ORDINAL.search(output) else output
         return output
 
     def fill_in_letters(self, output: str, shown: str) -> str:
@@ -140,7 +148,7 @@ class Alphabet:
 
     def hide_unreadable(self, text: str, copy: Segment) -> tuple[str, bool]:
         """Hide what the model cannot read. Also tells whether that took a word of the language itself."""
-        if self._plain.issuperset(text):
+        if self._plain.issuperset(text) or all(map(self._is_plain, set(text) - self._plain)):
             return text, False
         text = _CAPITALS.sub(self._in_readable_case, text)
         if self.can_read(SLOT.sub(" ", text)):

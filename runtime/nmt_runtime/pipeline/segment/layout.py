@@ -52,13 +52,19 @@ class Layout:
         self._lead, parts, self._trail = _outer_space(passage.parts)
         masked = mask(parts, glossary, source)
         text, remaining = masked.text, iter(masked.placeholders)
+        ends = set(sentence_ends(text, source)) - {len(text)}
+        # Most passages of a long job are one sentence, with nothing in it or round it.
+        self._is_bare = not ends and self._parts == (text,) and not masked.placeholders and _is_whole(text)
+        if self._is_bare:
+            self.sentences = [Segment(text, (), passage.line)]
+            return
         self._has_terms = glossary is not None and any(
             each.source != each.result for each in masked.placeholders
         )
-        self.sentences: list[Segment] = []
+        self.sentences = []
         self._gaps: list[Parts] = []
         position, line = 0, passage.line + self._lead.count("\n")
-        for start, end in _sentence_ranges(text, source):
+        for start, end in _sentence_ranges(text, ends, source):
             self._gaps.append(take(text[position:start], remaining).result if start > position else ())
             line += text.count("\n", position, start)
             sentence = take(text[start:end], remaining, line)
@@ -73,6 +79,8 @@ class Layout:
 
     def rebuild(self, outcomes: Sequence[Outcome]) -> Parts:
         """The passage, with one masked translation in the place of each sentence."""
+        if self._is_bare:
+            return (outcomes[0].text,)
         parts, changed = list(self._gaps[0]), self._has_terms
         for index, (sentence, outcome) in enumerate(zip(self.sentences, outcomes, strict=True)):
             gap = self._gaps[index + 1]
@@ -107,7 +115,7 @@ def unmask(sentence: Segment, outcome: Outcome) -> Parts:
 
 
 def _outer_space(parts: Parts) -> tuple[str, Parts, str]:
-    inner = list(_joined(parts))
+    inner = list(parts if len(parts) == 1 and parts[0] else _joined(parts))
     lead = trail = ""
     if inner and isinstance(first := inner[0], str) and first[0].isspace():
         inner[0] = first.lstrip()
@@ -131,8 +139,7 @@ def _joined(parts: Iterable[str | Markup]) -> Parts:
     return tuple(filter(None, [*joined, "".join(run)]))
 
 
-def _sentence_ranges(text: str, language: str) -> Iterator[tuple[int, int]]:
-    ends = set(sentence_ends(text, language))
+def _sentence_ranges(text: str, ends: set[int], language: str) -> Iterator[tuple[int, int]]:
     if ORNAMENT in text:
         ends |= {match.end() for match in _ORNAMENT_BREAK.finditer(text)}
     for start, end in pairwise([0, *sorted(ends), len(text)]):
@@ -152,9 +159,18 @@ def _bounded(text: str, start: int, end: int, language: str) -> Iterator[tuple[i
     yield start, end
 
 
+def _is_whole(text: str) -> bool:
+    """A quick look for prose on one line, which has nothing round it."""
+    return (
+        4 < len(text) <= MAX_SENTENCE_CHARACTERS
+        and (text[0].isalpha() and not text[0].islower() and text[1] != ")")
+        and (text[-1] in STOPS and text[-3:-1].isalpha() and "\n" not in text)
+    )
+
+
 def _core(text: str, language: str) -> tuple[int, int]:
     """The sentence itself, without the bullets, ornaments, stray quotes and whole pairs round it."""
-    if text[:2].isalpha() and not text[0].islower() and text[-1] in STOPS and text[-2].isalnum():
+    if _is_whole(text):
         return 0, len(text)
     start = _LEAD.match(text).end()
     if (item := _ITEM_NUMBER.match(text, start)) and not _is_day(item[0], text[item.end() :], language):

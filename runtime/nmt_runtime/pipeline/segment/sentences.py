@@ -1,5 +1,6 @@
 """Where masked text may be divided: between sentences, and inside one that is too much for a model."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
@@ -44,6 +45,7 @@ _STOP = regex.compile(
       | [\t\v\f\x85\u2028\u2029]++ | \ {{3,}}+ | \s(?=[|·•]\s))""",
     regex.VERBOSE,
 )
+_STOP_SIGN = re.compile(rf"[{STOPS}\t\v\f\x85\u2028\u2029|·•]")  # `re` skips to one many times faster
 _LAST_WORD = Pattern(rf"(?r)[\w.{ATOMS}]{{0,30}}")
 _NEXT_WORD = Pattern(rf"[^\w{ATOMS}]{{0,20}}+([\w{ATOMS}]{{1,30}})(\.?)")
 _ORDINAL = Pattern(r"(?:\d\d?\.)?\d{1,3}|[IVX]+")
@@ -53,10 +55,13 @@ _LONGEST_QUOTATION = 300  # in characters
 
 
 def sentence_ends(text: str, language: str) -> Iterator[int]:
-    """The offset after each sentence, in no order. Those inside a quotation count: models drop them."""
+    """The offsets between sentences, in no order. Those inside a quotation count: models drop them."""
     rules = _rules(language)
-    yield from (match.end() for match in rules.ends.finditer(text))
-    for match in _STOP.finditer(text):
+    if rules.ends:
+        yield from (match.end() for match in rules.ends.finditer(text))
+    sign = _STOP_SIGN.search(text, 0, len(text) - 1)
+    start = 0 if "   " in text else max(sign.start() - 1, 0) if sign else None
+    for match in () if start is None else _STOP.finditer(text, start):
         if match["closers"] is None:  # a gap in the layout
             yield match.end()
         elif _ends_sentence(match, language, rules):

@@ -1,11 +1,15 @@
+from unittest.mock import patch
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nmt_runtime import Markup
 from nmt_runtime.engine.vocabulary import Vocabulary
+from nmt_runtime.formats.plain.document import PlainDocument
 from nmt_runtime.models.manifest import Direction
 from nmt_runtime.passage import plain_text
+from nmt_runtime.pipeline.outcome import Outcome
 from nmt_runtime.pipeline.protect import patterns
 from nmt_runtime.pipeline.restore.spelling import Alphabet
 from nmt_runtime.pipeline.segment.layout import Layout
@@ -188,3 +192,46 @@ Strg yyyy MM dd DD mm ss HH IBAN abcdefab -abcd abcdefabcdef"""
 @given(st.lists(st.sampled_from([*FRAGMENTS.split(), " "]), max_size=8).map("".join))
 def test_the_quick_look_for_identifiers_misses_none(text):
     assert patterns.IDENTIFIER_SIGN.search(text) or not patterns.IDENTIFIER.search(text)
+
+
+SIGNED = """a x D o O T 3 www ω ツ ㅋㅋ é क 가
+. , : ; - ' ( ) ! ? * _ ~ [ ] ^ < > = / \\ @ % $ ` & # { } ° 😀 \u20e3 “ —"""
+
+
+@settings(max_examples=2000)
+@given(st.lists(st.sampled_from([*SIGNED.split(), " "]), max_size=7).map("".join))
+def test_the_quick_looks_for_opaque_text_and_ornaments_miss_none(text):
+    assert patterns.OPAQUE_SIGN.search(text) or not patterns.OPAQUE.search(text)
+    is_marked = patterns.ORNAMENT.search(text) or patterns.EMPHASIS.search(text)
+    assert patterns.ORNAMENT_SIGN.search(text) or not is_marked
+
+
+def test_a_very_long_word_is_protected_without_any_sign():
+    word = "abcdefghij" * 8
+    assert translate(scripted(backwards), f"We need {word} now.") == (f"We deen {word} won.", [])
+
+
+LINE_PIECES = "We I A a IV go git pip install -v SELECT FROM 12 x=1 f(x) # // . . ? ! ) ; : | .... • क है ।"
+GAPS_IN_LINES = st.sampled_from([" ", " ", " ", "", "  ", "\t", "\n", "\n\n", "\xa0"])
+
+
+@settings(max_examples=500)
+@given(
+    st.lists(st.tuples(GAPS_IN_LINES, st.sampled_from(LINE_PIECES.split())).map("".join), max_size=6),
+    st.booleans(),
+)
+def test_the_quick_ways_for_a_plain_sentence_change_nothing(pieces, lines):
+    def laid_out():
+        document = PlainDocument(f"We{''.join(pieces)} are.\n\nSo it is.\n", lines)
+        layouts = [Layout(each, "en", "de") for each in document.passages]
+        rebuilt = [each.rebuild([Outcome(one.text.upper()) for one in each.sentences]) for each in layouts]
+        return [each.sentences for each in layouts], document.render_text(rebuilt)
+
+    quick = laid_out()
+    with (
+        patch("nmt_runtime.formats.plain.document.is_sentence", return_value=False),
+        patch("nmt_runtime.formats.plain.lines.may_have_cells", return_value=True),
+        patch("nmt_runtime.pipeline.protect.source_code.is_sentence", return_value=False),
+        patch("nmt_runtime.pipeline.segment.layout._is_whole", return_value=False),
+    ):
+        assert laid_out() == quick
