@@ -8,6 +8,7 @@ from types import SimpleNamespace
 from sentencepiece import SentencePieceTrainer
 
 from nmt_runtime.engine.protocol import Hypothesis
+from nmt_runtime.engine.scheduler import schedule
 from nmt_runtime.engine.vocabulary import Vocabulary
 from nmt_runtime.models.manifest import Decoding
 from nmt_runtime.options import SearchOptions
@@ -30,32 +31,36 @@ def vocabulary():
 class FakeModel:
     """Answers with `script(sentence)`: a text, or a beam of them. One that ends in "…" is unfinished.
 
-    `rounds` holds the sentences of each batch, and `before_batch` is called with them first.
+    `rounds` holds the sentences of each batch, and `before_batch` is called with them first. With `threads`
+    the real scheduler makes the batches, and without, each round of requests is one.
     """
 
     precision, device = "int8", "cpu"
     search = SearchOptions()
 
-    def __init__(self, script, *, stops_at=None, directions=(), checksums=None, before_batch=None):
+    def __init__(self, script, *, stops_at=None, directions=(), checksums=None, before_batch=None, threads=0):
         self.script, self._before_batch = script, before_batch
         self.source_vocabulary = self.target_vocabulary = vocabulary()
         decoding = Decoding(max_source_tokens=101, max_target_tokens=200, stops_at=stops_at)
         self.manifest = SimpleNamespace(
             checksums=checksums or {}, decoding=decoding, directions=directions, network={}
         )
-        self.rounds = []
+        self.threads, self.rounds = threads, []
         self.narrow = []
 
     def source_ids(self, sentence, direction):
         return [*vocabulary().encode(sentence), vocabulary().end_id]
 
     def stream(self, requests, direction, on_batch):
+        if self.threads:
+            key = self, direction
+            return schedule(
+                requests, key, lambda batch, _: [*self._beams(batch, direction)], on_batch, self.threads
+            )
         while requests:
             beams = zip(requests, self._beams(requests, direction), strict=True)
             requests = [more for request, beam in beams for more in on_batch({request: beam})]
-
-    def answer(self, requests, direction, *, workers=None):
-        return list(self._beams(requests, direction))
+        return None
 
     def _beams(self, requests, direction):
         self.rounds.append([request.text for request in requests])

@@ -1,7 +1,6 @@
 """A loaded model folder: sentences in, translations out."""
 
-import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -13,7 +12,7 @@ from nmt_runtime.engine.decoder import Network
 from nmt_runtime.engine.lone import LONE_THREADS, Networks
 from nmt_runtime.engine.protocol import Hypothesis, OnBatch, Request
 from nmt_runtime.engine.rescoring import score_outputs
-from nmt_runtime.engine.scheduler import run_batches, usable_cores
+from nmt_runtime.engine.scheduler import schedule, usable_cores
 from nmt_runtime.engine.search import (
     LIVE_MARGIN,
     NARROW_MARGIN,
@@ -89,34 +88,11 @@ class Model:
     ) -> list[list[Hypothesis]]:
         """Each sentence's `n_best` hypotheses, best first, exactly as the model writes them."""
         requests = {sentence: self.request(sentence, direction, search) for sentence in sentences}
-        return self.answer([requests[sentence] for sentence in sentences], direction)
-
-    def answer(
-        self, requests: Sequence[Request], direction: Direction, *, workers: int | None = None
-    ) -> list[list[Hypothesis]]:
-        """As `translate`, with a search for each sentence."""
         found: dict[Request, list[Hypothesis]] = {}
+        self.stream([*requests.values()], direction, lambda batch: found.update(batch) or ())
+        return [found[requests[sentence]] for sentence in sentences]
 
-        def keep(batch: dict[Request, list[Hypothesis]]) -> Sequence[Request]:
-            found.update(batch)
-            return ()
-
-        self.stream(list(dict.fromkeys(requests)), direction, keep, workers=workers)
-        return [found[request] for request in requests]
-
-    def stream(
-        self,
-        requests: Sequence[Request],
-        direction: Direction,
-        on_batch: OnBatch,
-        *,
-        workers: int | None = None,
-    ) -> None:
-        """Give `on_batch` the hypotheses of each batch as it finishes, on the calling thread.
-
-        The requests that it returns join the batches that are still to run. `workers` batches run at once, by
-        default one for each of the model's threads.
-        """
+    def stream(self, requests: Sequence[Request], direction: Direction, on_batch: OnBatch) -> None:
         mask, rules = self._vocabulary_mask(direction), self._token_rules(direction)
 
         def checked(requests: Sequence[Request]) -> Sequence[Request]:
@@ -125,24 +101,23 @@ class Model:
                 raise InputError(f"a sentence of {tokens} tokens is over this model's limit of {limit}")
             return requests
 
-        def search(batch: list[Request], abandoned: threading.Event) -> list[list[Hypothesis]]:
+        def search(batch: list[Request], abandoned: Callable[[], bool]) -> list[list[Hypothesis]]:
             wanted = [request.search.n_best for request in batch]
             options = replace(batch[0].search, n_best=max(wanted))
             decoder = network.encode([request.ids for request in batch], options.beam_size, mask)
             limits = [self._max_length(request.tokens, options) for request in batch]
             margins = [self._margin(request, direction) for request in batch]
-            found = beam_search(decoder, limits, rules, options, abandoned.is_set, margins)
+            found = beam_search(decoder, limits, rules, options, abandoned, margins)
             return [hypotheses[:count] for hypotheses, count in zip(found, wanted, strict=True)]
 
-        def deliver(batch: list[Request], found: list[list[Hypothesis]]) -> Sequence[Request]:
-            beams = dict(zip(batch, found, strict=True))
+        def deliver(beams: dict[Request, list[Hypothesis]]) -> Sequence[Request]:
             for request, beam in beams.items():
                 for hypothesis in beam:
                     hypothesis.text = self._spell(hypothesis.ids, request.text)
             return checked(on_batch(beams))
 
         with self._networks.lend(len(requests)) as network:
-            run_batches(checked(requests), search, deliver, workers or self.threads)
+            schedule(checked(requests), (self, direction), search, deliver, self.threads)
 
     def log_probs(self, source_ids: Sequence[int], target_ids: Sequence[int], direction: Direction) -> Scores:
         """The distribution [len(target_ids), vocabulary] from which each target id is to be drawn."""

@@ -66,7 +66,8 @@ class TranslationModel(Protocol):
     def stream(self, requests: Sequence[Request], direction: Direction, on_batch: OnBatch) -> None:
         """Call `on_batch` as each batch finishes, on the calling thread, until no request is left.
 
-        The requests that it returns join the batches that are still to run.
+        The requests that it returns join the batches that are still to run. While the batches take long, it
+        is also called with none, and an exception that it raises ends the stream.
         """
 
     def score(

@@ -1,41 +1,29 @@
-"""Groups sentences of like length into batches, and runs one batch on each core."""
+"""Puts the sentences of every caller into batches of like length, and runs one batch on each core.
+
+Files, the server and the chat all come here, so sentences that wait for the same model share their batches.
+"""
 
 import os
 import queue
 import threading
-from collections import deque
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
-from typing import Generic, Protocol, TypeVar
+import time
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from functools import cache
 
 from nmt_runtime.engine.ancestry import padded
+from nmt_runtime.engine.protocol import Hypothesis, OnBatch, Request
 
 # Each step reads all the weights, so fuller batches are faster. These two bound a worker's memory.
 MAX_BATCH_TOKENS = 4000  # for greedy search
 MAX_BATCH_ROWS = 256
-_LAST_TOKENS = 2 * MAX_BATCH_TOKENS  # of each worker, in which a long job's loose ends are tied up
-_SHORTEST_TASKS = 128
+LONG_CALL_TOKENS = 512
+LONGEST_GATHERING = 0.05  # seconds
+_HEARTBEAT = 0.1  # seconds
 _NARROW_SHARE = 0.1  # so many more may ride in a full batch, if they use only one of their lanes
 
-
-class Batchable(Protocol):
-    @property
-    def tokens(self) -> int: ...
-
-    @property
-    def lanes(self) -> int: ...
-
-    @property
-    def is_narrow(self) -> bool: ...
-
-    @property
-    def kind(self) -> Hashable:
-        """Only tasks of one kind can share a batch."""
-
-
-Task = TypeVar("Task", bound=Batchable)
-Result = TypeVar("Result")
+# Translates a batch, and may give up once the function that it is given says that nobody is waiting.
+Search = Callable[[list[Request], Callable[[], bool]], list[list[Hypothesis]]]
 
 
 def usable_cores() -> int:
@@ -51,105 +39,149 @@ def batch_size(longest: int, usual: int, lanes: int) -> int:
     return max(1, min(2 * budget // (padded(longest) + padded(usual)), MAX_BATCH_ROWS // lanes))
 
 
-class Backlog(Generic[Task]):
-    """Hands out tasks from the longest down, so that the workers run out of work together.
+def schedule(
+    requests: Sequence[Request], key: Hashable, search: Search, on_batch: OnBatch, workers: int
+) -> None:
+    """Answer the requests, and those that `on_batch` returns. Calls with an equal `key` search alike."""
+    # A batch cannot be interrupted, so short calls have workers that long ones never occupy.
+    is_long = sum(request.tokens for request in requests) > LONG_CALL_TOKENS
+    _scheduler(workers, is_long).run(_Call(key, search), requests, on_batch)
 
-    A long job does its very shortest before those.
-    """
+
+class _Call:
+    def __init__(self, key: Hashable, search: Search) -> None:
+        self.key, self.search = key, search
+        self.waiting = defaultdict[Hashable, list[Request]](list)  # by kind, with the longest last
+        self.tokens = 0  # of the requests that wait or run
+        self.inbox = queue.SimpleQueue[dict[Request, list[Hypothesis]] | Exception]()
+        self.abandoned = False
+
+
+_Batch = dict[Request, _Call]
+
+
+class _Scheduler:
+    """Serves its calls in turn. Workers come and go with the work, so an idle process has no threads."""
 
     def __init__(self, workers: int) -> None:
-        self._workers = workers
-        self._waiting: dict[Hashable, deque[Task]] = {}
-        self._misfits: list[Task] = []  # retries that would pad a whole batch to their own length
-        self._unfinished_tokens = 0  # without the misfits
-        self._end_is_far = False
-        self._lock = threading.Lock()
+        self._workers, self._hired = workers, 0
+        self._changed = threading.Condition()
+        self._calls: list[_Call] = []  # the next to be served first
+        self._crowd, self._gather_until = 0, 0.0  # how many calls were here when the last batch ended
 
-    def add(self, tasks: Iterable[Task]) -> None:
-        """They go before those that are waiting: a retry is about as long as the batch that comes next."""
-        with self._lock:
-            was_empty, fitting = not self._waiting, list[Task]()
-            for task in tasks:
-                (self._misfits if self._end_is_far and not self._fits(task) else fitting).append(task)
-            self._put_first(fitting)
-            if was_empty and self._unfinished_tokens > self._workers * _LAST_TOKENS:
-                self._end_is_far = True
-                # The shortest lead to the longest chains of retries, which can then ride in later batches.
-                for waiting in self._waiting.values():
-                    waiting.rotate(min(_SHORTEST_TASKS, len(waiting)))
-
-    def take(self) -> list[Task]:
-        """The next batch, which is empty if nothing is waiting."""
-        with self._lock:
-            waiting, batch = next(filter(None, self._waiting.values()), None), list[Task]()
-            longest = tokens = narrow = 0
-            share = self._unfinished_tokens / self._workers  # a small job still gives each worker something
-            while waiting and tokens < share:
-                longest, tokens = max(longest, waiting[0].tokens), tokens + waiting[0].tokens
-                size = batch_size(longest, -(-tokens // (len(batch) + 1)), waiting[0].lanes)
-                if len(batch) >= size + min(narrow, int(size * _NARROW_SHARE)):
-                    break
-                narrow += waiting[0].is_narrow
-                batch.append(waiting.popleft())
-            return batch
-
-    def finish(self, batch: Sequence[Task]) -> None:
-        with self._lock:
-            self._unfinished_tokens -= sum(task.tokens for task in batch)
-            if self._end_is_far and self._unfinished_tokens <= self._workers * _LAST_TOKENS:
-                self._end_is_far = False
-                self._put_first(self._misfits)
-
-    def _fits(self, task: Task) -> bool:
-        following = islice(self._waiting.get(task.kind, ()), MAX_BATCH_ROWS)
-        return any(task.tokens <= padded(each.tokens) for each in following)
-
-    def _put_first(self, tasks: Sequence[Task]) -> None:
-        for task in sorted(tasks, key=lambda task: task.tokens):
-            self._waiting.setdefault(task.kind, deque()).appendleft(task)
-            self._unfinished_tokens += task.tokens
-
-
-def run_batches(
-    tasks: Sequence[Task],
-    work: Callable[[list[Task], threading.Event], Result],
-    on_batch: Callable[[list[Task], Result], Sequence[Task]],
-    workers: int,
-) -> None:
-    """Run the tasks, and those that `on_batch` returns, which is called on this thread as each batch ends.
-
-    The event tells `work` that nobody is waiting any more.
-    """
-    backlog, abandoned = Backlog[Task](workers), threading.Event()
-    finished = queue.SimpleQueue[tuple[list[Task], Result] | BaseException]()
-
-    def run_next() -> bool:
-        if batch := backlog.take():
-            result = work(batch, abandoned)
-            backlog.finish(batch)
-            finished.put((batch, result))
-        return bool(batch)
-
-    def serve() -> None:
-        try:
-            while not abandoned.is_set() and run_next():
-                pass
-        except BaseException as error:  # raised again on the calling thread
-            finished.put(error)
-
-    with ThreadPoolExecutor(workers, thread_name_prefix="nmt-batch") as pool:
+    def run(self, call: _Call, requests: Sequence[Request], on_batch: OnBatch) -> None:
+        with self._changed:
+            self._calls.append(call)
         try:
             outstanding = 0
-            while outstanding := outstanding + len(tasks):
-                backlog.add(tasks)
-                if workers == 1 or outstanding == len(tasks) == 1:
-                    run_next()
-                else:
-                    for _ in range(min(workers, len(tasks))):
-                        pool.submit(serve)
-                if isinstance(reply := finished.get(), BaseException):
+            while outstanding := outstanding + len(requests):
+                self._submit(call, requests)
+                try:
+                    reply = call.inbox.get(timeout=_HEARTBEAT)
+                except queue.Empty:
+                    reply = {}  # the caller's chance to give up
+                if isinstance(reply, Exception):
                     raise reply
-                outstanding -= len(reply[0])
-                tasks = on_batch(*reply)
+                outstanding -= len(reply)
+                requests = on_batch(reply)
         finally:
-            abandoned.set()
+            with self._changed:
+                call.abandoned = True
+                self._calls.remove(call)
+
+    def _submit(self, call: _Call, requests: Sequence[Request]) -> None:
+        with self._changed:
+            for request in requests:
+                call.waiting[request.kind].append(request)
+                call.tokens += request.tokens
+            for waiting in call.waiting.values() if requests else ():
+                waiting.sort(key=lambda request: len(request.ids))
+            # A sentence that comes alone is not worth handing to another thread.
+            is_alone = len(requests) == len(self._calls) == 1 and call.tokens == requests[0].tokens
+            if not is_alone or self._hired or self._expected() > 1:
+                return self._hire()
+            self._hired, batch = 1, self._take(0)
+        try:
+            self._translate(batch)
+        finally:
+            with self._changed:
+                self._hired -= 1
+                self._hire()
+
+    def _hire(self) -> None:
+        self._changed.notify_all()
+        waiting = sum(len(requests) for call in self._calls for requests in call.waiting.values())
+        for _ in range(min(waiting, self._workers - self._hired)):
+            threading.Thread(target=self._work, name="nmt-batch", daemon=False).start()
+            self._hired += 1
+
+    def _work(self) -> None:
+        while batch := self._await_batch():
+            self._translate(batch)
+
+    def _expected(self) -> int:
+        """Callers that have just been answered tend to ask again, and are given a moment to do so.
+
+        Otherwise the first one back would take a worker to itself. A lone caller is never waited for.
+        """
+        return self._crowd // self._workers if time.monotonic() < self._gather_until else 0
+
+    def _await_batch(self) -> _Batch:
+        with self._changed:
+            while ready := sum(bool(call.waiting) for call in self._calls):
+                if ready >= (expected := self._expected()):
+                    return self._take(expected)
+                self._changed.wait(self._gather_until - time.monotonic())
+            self._hired -= 1
+            return {}
+
+    def _take(self, at_least: int) -> _Batch:
+        """The longest sentences first, and no more than one worker's share, so that all finish together."""
+        first = next(call for call in self._calls if call.waiting)
+        kind, share = next(iter(first.waiting)), sum(call.tokens for call in self._calls) / self._workers
+        batch: _Batch = {}
+        longest = tokens = narrow = 0
+        for call in [each for each in self._calls if each.key == first.key and kind in each.waiting]:
+            waiting = call.waiting[kind]
+            while waiting and (tokens < share or len(batch) < at_least):
+                own = waiting[-1].tokens
+                size = batch_size(
+                    max(longest, own), -(-(tokens + own) // (len(batch) + 1)), waiting[-1].lanes
+                )
+                if len(batch) >= size + min(narrow, int(size * _NARROW_SHARE)):
+                    break
+                longest, tokens, narrow = max(longest, own), tokens + own, narrow + waiting[-1].is_narrow
+                batch[waiting.pop()] = call
+            if not waiting:
+                del call.waiting[kind]
+        self._calls.append(self._calls.pop(self._calls.index(first)))
+        return batch
+
+    def _translate(self, batch: _Batch) -> None:
+        started, calls = time.monotonic(), list(dict.fromkeys(batch.values()))
+        replies: dict[_Call, dict[Request, list[Hypothesis]]] = {call: {} for call in calls}
+        requests, failure = sorted(batch, key=lambda request: -len(request.ids)), None
+        try:
+            found = calls[0].search(requests, lambda: all(call.abandoned for call in calls))
+            for request, beam in zip(requests, found, strict=True):
+                replies[batch[request]][request] = beam
+        except Exception as error:  # raised again on each calling thread
+            failure = error
+        now = time.monotonic()
+        with self._changed:
+            for request, call in batch.items():
+                call.tokens -= len(request.ids)
+            self._crowd = max(len(self._calls), self._crowd if now < self._gather_until else 0)
+            if len(self._calls) > 1:  # a lone caller must not keep an earlier crowd's wait going
+                self._gather_until = now + min((now - started) / 2, LONGEST_GATHERING)
+        for call, reply in replies.items():
+            call.inbox.put(failure or reply)
+
+
+@cache
+def _scheduler(workers: int, is_long: bool) -> _Scheduler:
+    return _Scheduler(workers)
+
+
+if hasattr(os, "register_at_fork"):  # a child inherits the count of workers, but no threads
+    os.register_at_fork(after_in_child=_scheduler.cache_clear)

@@ -1,6 +1,5 @@
 """Runs the application on the loopback address, with nothing about any request logged."""
 
-import asyncio
 import logging
 import os
 import socket
@@ -43,7 +42,7 @@ class Server(uvicorn.Server):
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         # First, so that a file which has an hour to go is answered now.
-        await asyncio.to_thread(self.service.close)
+        self.service.stopping.set()
         await super().shutdown(sockets)
 
 

@@ -8,9 +8,12 @@ from dataclasses import dataclass, field
 
 from nmt_runtime.models.routes import Route
 from nmt_runtime.server.directory import Listing, ModelFiles
-from nmt_runtime.server.lanes import AbandonedError
 from nmt_runtime.server.options import FEWEST_MODELS
 from nmt_runtime.translator import Translator
+
+
+class AbandonedError(Exception):
+    """The client has gone, or the server is stopping."""
 
 
 @dataclass(slots=True)

@@ -12,7 +12,7 @@ from starlette.responses import Response
 from nmt_runtime.console import describe, printable, say
 from nmt_runtime.errors import InputError, NmtError
 from nmt_runtime.models.routes import NoRouteError
-from nmt_runtime.server.lanes import AbandonedError
+from nmt_runtime.server.pool import AbandonedError
 
 
 def json_reply(content: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:

@@ -1,17 +1,12 @@
 """Translates what one request holds. It knows nothing of HTTP, and each call blocks its thread."""
 
-import copy
 import re
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from itertools import islice
-from typing import cast
 
-from nmt_runtime.engine.model import Model
-from nmt_runtime.engine.scheduler import usable_cores
 from nmt_runtime.engine.sessions import choose_device
 from nmt_runtime.errors import InputError
 from nmt_runtime.formats.document import Document, ReadOptions
@@ -23,11 +18,10 @@ from nmt_runtime.languages.tags import parse_tag, parse_target, same_language
 from nmt_runtime.models.routes import Route, describe_languages, install_name
 from nmt_runtime.passage import Flag, plain_text
 from nmt_runtime.server.directory import Detected, Directory, Listing
-from nmt_runtime.server.lanes import Lane, LaneModel
 from nmt_runtime.server.options import ServerOptions
 from nmt_runtime.server.parameters import FileRequest, Languages, TextRequest
-from nmt_runtime.server.pool import TranslatorPool
-from nmt_runtime.translator import Translator
+from nmt_runtime.server.pool import AbandonedError, TranslatorPool
+from nmt_runtime.translator import OnProgress, Translator
 
 _language, _target = map(lru_cache(maxsize=256), (parse_tag, parse_target))
 
@@ -61,16 +55,10 @@ class Service:
     def __init__(self, options: ServerOptions) -> None:
         self.options = options
         self.directory = Directory(options.models)
-        device, _ = choose_device(options.engine)
-        workers = options.engine.threads or (usable_cores() if device == "cpu" else 1)
+        choose_device(options.engine)  # so that a missing device stops the start, and not each request
         load = partial(Translator, engine=options.engine, search=options.search)
         self._pool = TranslatorPool(load, options.limits.models)
-        # A batch cannot be interrupted, so short requests have workers that long ones never occupy.
-        self._short_lane, self._long_lane = Lane("short", workers), Lane("long", workers)
-
-    def close(self) -> None:
-        self._long_lane.close()
-        self._short_lane.close()
+        self.stopping = threading.Event()
 
     def is_long(self, request: TextRequest) -> bool:
         return sum(map(len, request.texts)) > self.options.limits.short_characters
@@ -80,10 +68,10 @@ class Service:
         choice = self._choose(request, read)
         if choice.listing is None:
             return choice, [Item(text.encode()) for text in request.texts]
-        with self._translator(choice.listing, abandoned, long=self.is_long(request)) as translator:
+        with self._pool.lease(choice.listing, abandoned, long=self.is_long(request)) as translator:
             if request.alternatives and request.format == "text":
-                return choice, _with_alternatives(translator, request.texts, request.alternatives)
-            return choice, _translate_documents(translator, read(choice.read_options))
+                return choice, _with_alternatives(translator, request, self._watch(abandoned))
+            return choice, _translate_documents(translator, read(choice.read_options), self._watch(abandoned))
 
     def translate_file(
         self, request: FileRequest, name: str, data: bytes, abandoned: threading.Event
@@ -97,8 +85,8 @@ class Service:
             return choice, Item(data)
         if choice.listing.route.phrasebook and not self.options.models:
             raise _phrasebook_refusal(choice.listing.route)
-        with self._translator(choice.listing, abandoned, long=True) as translator:
-            return choice, _translate_documents(translator, documents)[0]
+        with self._pool.lease(choice.listing, abandoned, long=True) as translator:
+            return choice, _translate_documents(translator, documents, self._watch(abandoned))[0]
 
     def _choose(self, request: Languages, read: _Reader) -> Choice:
         target, detected = _target(request.target), None
@@ -109,15 +97,12 @@ class Service:
         needless = same_language(source, target) or (detected is not None and not detected.confidence)
         return Choice(source, target, detected, None if needless else self.directory.find(source, target))
 
-    @contextmanager
-    def _translator(
-        self, listing: Listing, abandoned: threading.Event, *, long: bool
-    ) -> Iterator[Translator]:
-        lane = self._long_lane if long else self._short_lane
-        with self._pool.lease(listing, abandoned, long=long) as shared:
-            own = copy.copy(shared)
-            own.models = tuple(cast(Model, LaneModel(model, lane, abandoned)) for model in shared.models)
-            yield own
+    def _watch(self, abandoned: threading.Event) -> OnProgress:
+        def stop_if_unwanted(_done: int) -> None:
+            if abandoned.is_set() or self.stopping.is_set():
+                raise AbandonedError
+
+        return stop_if_unwanted
 
 
 def _read_texts(request: TextRequest, options: ReadOptions) -> list[Document]:
@@ -141,16 +126,21 @@ def _sample(documents: Sequence[Document]) -> str:
     return "\n".join(islice(texts, SAMPLE_CHARACTERS))[:SAMPLE_CHARACTERS]
 
 
-def _translate_documents(translator: Translator, documents: Sequence[Document]) -> list[Item]:
+def _translate_documents(
+    translator: Translator, documents: Sequence[Document], watch: OnProgress
+) -> list[Item]:
+    results = translator.translate_documents(documents, on_progress=watch)
     return [
         Item(result.content, result.flags + (translator.caveats if document.passages else ()))
-        for document, result in zip(documents, translator.translate_documents(documents), strict=True)
+        for document, result in zip(documents, results, strict=True)
     ]
 
 
-def _with_alternatives(translator: Translator, texts: Sequence[str], count: int) -> list[Item]:
-    cache: dict[str, str] = {}
-    translate = partial(translator.translate_detailed, alternatives=count, cache=cache)
+def _with_alternatives(translator: Translator, request: TextRequest, watch: OnProgress) -> list[Item]:
+    texts, cache = request.texts, dict[str, str]()
+    translate = partial(
+        translator.translate_detailed, alternatives=request.alternatives, on_progress=watch, cache=cache
+    )
     if len(texts) > 1:
         translate("\n\n".join(texts))  # in full batches; each text then finds its sentences in the cache
     return [

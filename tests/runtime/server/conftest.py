@@ -56,7 +56,11 @@ class Models:
     def load(self, folder, options):
         self.loads.append(folder.name)
         (direction,) = read_manifest(folder).directions
-        model = FakeModel(lambda sentence: self.script(sentence, direction.target), before_batch=self._hold)
+        model = FakeModel(
+            lambda sentence: self.script(sentence, direction.target),
+            before_batch=self._hold,
+            threads=options.threads or 1,
+        )
         self.alive.add(model)
         return model
 

@@ -3,15 +3,15 @@
 import gc
 import json
 import socket
-import threading
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 
 from nmt_runtime.engine.model import Model
 from nmt_runtime.models.manifest import Direction
 from nmt_runtime.options import EngineOptions, SearchOptions
-from nmt_runtime.server import lanes
+from support.fake_model import FakeModel
 
 WORDS = ["cat", "dog", "hen", "fox", "owl", "bee", "elk", "ant"]
 LONG = "".join(f"Please wait for train number {number} to leave.\n\n" for number in range(100, 200))
@@ -24,11 +24,23 @@ def threads(models):
         models.open.set()
 
 
-def waiting(client):
-    return len(client.server.service._short_lane._calls)
+@pytest.fixture
+def queued(monkeypatch):
+    """The calls to a model that have been told to wait, and those that have ended."""
+    calls, stream = SimpleNamespace(waiting=set(), ended=[]), FakeModel.stream
+
+    def watched(model, requests, direction, on_batch):
+        call = object()
+        try:
+            stream(model, requests, direction, lambda batch: calls.waiting.add(call) or on_batch(batch))
+        finally:
+            calls.ended.append(call)
+
+    monkeypatch.setattr(FakeModel, "stream", watched)
+    return calls
 
 
-def test_requests_that_arrive_together_share_a_batch(client, models, threads, until):
+def test_requests_that_arrive_together_share_a_batch(client, models, threads, until, queued):
     first = threads.submit(client.translate, "Please wait.")
     models.await_held()
     kinds = [{}, {"alternatives": 2}, {"format": "html"}, {}] * 2
@@ -37,7 +49,7 @@ def test_requests_that_arrive_together_share_a_batch(client, models, threads, un
         for word, kind in zip(WORDS, kinds, strict=True)
     ]
     other = threads.submit(client.translate, "A yak.", target="fr")
-    until(lambda: waiting(client) == 9)
+    until(lambda: len(queued.waiting) == 9)
     models.open.set()
     replies = [each.result().json() for each in asked]
     assert [reply["translatedText"] for reply in replies] == [f"A {word[::-1]}." for word in WORDS]
@@ -63,35 +75,6 @@ def test_one_request_is_spread_over_the_workers(serve, models, threads):
     assert reply.result().status_code == 200
 
 
-def test_a_lone_client_is_never_waited_for(client, monkeypatch):
-    lane, timeouts = client.server.service._short_lane, []
-    wait = lane._changed.wait
-    monkeypatch.setattr(lane._changed, "wait", lambda timeout: timeouts.append(timeout) or wait(timeout))
-    for q in (WORDS, "A cat.", "A dog."):
-        assert client.translate(q).status_code == 200
-    assert set(timeouts) == {None}
-
-
-def test_a_crowd_that_was_just_answered_is_gathered_again(client, models, threads, until, monkeypatch):
-    def two_requests(word):
-        return [client.translate(text).status_code for text in (f"A {word}.", f"The {word}.")]
-
-    # Each batch seems to take a minute, so the crowd has all the time that it needs to come back.
-    clock, translate = [0], lanes._translate
-    monkeypatch.setattr(lanes, "time", type("Clock", (), {"monotonic": lambda: clock[0]}))
-    monkeypatch.setattr(lanes, "_LONGEST_GATHERING", 30)
-    monkeypatch.setattr(
-        lanes, "_translate", lambda batch: (translate(batch), clock.insert(0, clock[0] + 60))[0]
-    )
-    first = threads.submit(lambda: (client.translate("Please wait."), two_requests("yak")))
-    models.await_held()
-    asked = [threads.submit(two_requests, word) for word in WORDS]
-    until(lambda: waiting(client) == 8)
-    models.open.set()
-    assert [each.result() for each in asked] == [[200, 200]] * 8 and first.result()
-    assert list(map(len, models.batches)) == [1, 9, 9]
-
-
 @pytest.mark.parametrize("as_file", [True, False])
 def test_long_work_does_not_hold_up_a_short_request(client, models, threads, as_file):
     long = (
@@ -104,16 +87,6 @@ def test_long_work_does_not_hold_up_a_short_request(client, models, threads, as_
     assert not long.done()
     models.open.set()
     assert long.result().status_code == 200
-
-
-def test_long_requests_take_turns(client, models, threads, until):
-    first = threads.submit(client.translate, LONG)
-    models.await_held()
-    second = threads.submit(client.upload, "a.txt", b"Good day.", target="fr")
-    until(lambda: len(client.server.service._long_lane._calls) == 2)
-    models.open.set()
-    assert first.result().status_code == second.result().status_code == 200
-    assert models.batches.index(["Good day."]) == 2 < len(models.batches) - 1
 
 
 def test_a_full_queue_gets_429_and_recovers(serve, models, threads):
@@ -135,17 +108,16 @@ def test_a_full_queue_gets_429_and_recovers(serve, models, threads):
     assert [each.result().status_code for each in held] == [call().status_code for call in calls] == [200] * 3
 
 
-def test_work_stops_when_its_client_goes(client, models, until):
+def test_work_stops_when_its_client_goes(client, models, until, queued):
     body = json.dumps({"q": LONG, "source": "en", "target": "de"})
     head = f"Host: localhost\r\nContent-Type: application/json\r\nContent-Length: {len(body)}"
     with socket.create_connection(("127.0.0.1", client.port)) as connection:
         connection.sendall(f"POST /translate HTTP/1.1\r\n{head}\r\n\r\n{body}".encode())
         models.await_held()
-    lane = client.server.service._long_lane
-    until(lane._calls[0].abandoned.is_set)
+    until(lambda: queued.ended)
     models.open.set()
-    until(lambda: not lane._calls and not lane._running)
-    assert len(models.batches) == 1
+    assert client.translate(LONG.replace("wait", "look"), target="fr").status_code == 200
+    assert sum("wait" in batch[0] for batch in models.batches) == 1
 
 
 def test_stopping_answers_the_work_that_is_left(client, models, threads, until):
@@ -205,24 +177,12 @@ def test_requests_leave_no_objects_behind(client):
 
 def test_a_shared_batch_gives_what_the_engine_gives_alone(random_model):
     model = Model(random_model, EngineOptions(threads=1))
-    direction, lane = Direction(source="en", target="de", start_id=1), lanes.Lane("test", 2)
+    direction = Direction(source="en", target="de", start_id=1)
     calls = [
         (WORDS[start : start + 3], SearchOptions(beam_size=beam, n_best=best, max_length=5))
         for start, (beam, best) in enumerate([(4, 1), (4, 4), (2, 1), (4, 2), (4, 1)])
     ]
 
-    def shared(call):
-        requests, found = [model.request(text, direction, call[1]) for text in call[0]], {}
-        view = lanes.LaneModel(model, lane, threading.Event())
-        view.stream(requests, direction, lambda batch: found.update(batch) or ())
-        return [found[request] for request in requests]
-
-    def ids(found):
-        return [[candidate.ids for candidate in beam] for beam in found]
-
     with ThreadPoolExecutor(len(calls)) as pool:
-        found = list(pool.map(shared, calls))
-    lane.close()
-    assert list(map(ids, found)) == [
-        ids(model.translate(texts, direction, search)) for texts, search in calls
-    ]
+        found = list(pool.map(lambda call: model.translate(call[0], direction, call[1]), calls))
+    assert found == [model.translate(texts, direction, search) for texts, search in calls]
