@@ -2,7 +2,7 @@
 
 import pytest
 
-from nmt_runtime.languages.scripts import own_letter
+from nmt_runtime.languages import get_language
 from nmt_tui.conversation.doubt import likeness
 from nmt_tui.conversation.library import Library
 from support.chat_fakes import chatting, in_event_loop
@@ -24,7 +24,9 @@ async def test_a_conversation(language, answer):
         await chat.say(answer)
         asked, answered = chat.turns
         assert (asked.speaker, answered.speaker) == ("en", language)
-        assert own_letter(language).search(asked.wording.text) and "teacher" not in asked.wording.text
+        assert (
+            get_language(language).letter.search(asked.wording.text) and "teacher" not in asked.wording.text
+        )
         assert likeness(asked.wording.back, asked.text) > likeness(asked.wording.back, answered.wording.text)
         assert "water" in answered.wording.text.lower() and answered.wording.text in chat.screen
         await chat.press("ctrl+o")
@@ -40,4 +42,4 @@ async def test_a_pivot_keeps_lines_links_and_brackets():
         assert "über Englisch" in chat.screen
         await chat.say("Ich bin krank.\n\nhttps://example.org/a_b [/gate]")
         first, second = chat.turns[0].wording.text.split("\n\n")
-        assert own_letter("hi").search(first) and "https://example.org/a_b" in second
+        assert get_language("hi").letter.search(first) and "https://example.org/a_b" in second

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import regex
 
+from nmt_runtime.languages import read_data
 from nmt_train.corpora.cleaning import Pair
 
 MIN_DICE = 0.4
@@ -16,7 +17,7 @@ MAX_SHARE = 0.02  # a lower-case word in more of the sentences than this is gram
 
 _WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+")
 _CAPITALISED_INSIDE = regex.compile(r"(?<=\p{Ll} )\p{Lu}\p{Ll}{2,}")
-_PARTICLES = frozenset("은는이가을를의에도와과로")
+_PARTICLES = frozenset(read_data("", "corpus")["particles"])
 
 Span = tuple[int, int]
 
@@ -30,7 +31,7 @@ class Link(NamedTuple):
 
 
 def _words(text: str) -> dict[str, Span]:
-    """The words that occur once. A Korean word also counts without its particle."""
+    """The words that occur once. A word also counts without its particle."""
     found = [(match[0], match.start()) for match in _WORD.finditer(text)]
     found += [(word[:-1], start) for word, start in found if len(word) > 1 and word[-1] in _PARTICLES]
     counts = Counter(word for word, _ in found)

@@ -51,6 +51,7 @@ _NEXT_WORD = Pattern(rf"[^\w{ATOMS}]{{0,20}}+([\w{ATOMS}]{{1,30}})(\.?)")
 _ORDINAL = Pattern(r"(?:\d\d?\.)?\d{1,3}|[IVX]+")
 _INITIALS = Pattern(r"\p{LC}|(?:\X\.)+\X|(?:\p{L}{1,2}\.)+\p{L}{1,2}")
 _ANY_CUTS = [Pattern(cut) for cut in (rf"(?<!\d)\s+|(?<=[{IDEOGRAPHS}])", r"\s+", r"(?=\P{M})")]
+_LONGEST_ABBREVIATION = 7  # letters
 _LONGEST_QUOTATION = 300  # in characters
 
 
@@ -124,7 +125,8 @@ def _is_full_stop(before: str, after: str, opens: bool, language: str) -> bool:
     if _is_listed(before, rules.ambiguous) or _INITIALS.fullmatch(before):
         return False
     # It knows many more abbreviations, though it takes some ordinary words for them too.
-    return len(sentencex.segment(get_language(language).code, f"so {before}. Name so")) > 1
+    following = "Name" if runs_on and len(before) > _LONGEST_ABBREVIATION else ATOM.sub("Name", after)
+    return len(sentencex.segment(get_language(language).code, f"so {before}. {following} so")) > 1
 
 
 def _is_listed(word: str, abbreviations: Words) -> bool:

@@ -1,6 +1,11 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from nmt_runtime.languages import get_language, known_tags
+from nmt_runtime.models import catalogue
 from nmt_runtime.pipeline.segment.layout import MAX_SENTENCE_CHARACTERS, Layout
+from nmt_runtime.pipeline.segment.sentences import sentence_ends
 from support.scripted_translator import passage, written
 
 
@@ -41,6 +46,8 @@ def sentences(text, language="en"):
         ("pl", "Minister ds. Europy i J. F. Kennedy mówili w 1961 r. o tym.¦ Kupił chleb itd.¦ Anna nie."),
         ("sv", "Vi ses kl. 10 med t.ex. Anna.¦ Ta med mat osv. till oss.¦ Bra."),
         ("es", "Llegó a EE. UU. en el 300 a. C. con la Sra. Ruiz.¦ ¿Vienes?¦ Sí."),
+        ("de", "Es kostet mtl. 20 Euro abzgl. Rabatt, bei gesetzl. festem Satz.¦ Gut."),
+        ("en", "Excuse me.¦ Does it work in the U.S.¦ Such is life.¦ No.¦ Men differ."),
         ("de-CH", "Das ist z. B. der 3. Stock.¦ Gut."),
         ("el", "Τι ώρα είναι;¦ Ο κ. Νίκος ήρθε π.χ. χθες.¦ Ναι."),
         ("be", "У 1990 г. ён пайшоў.¦ Гэта ўсё."),
@@ -77,3 +84,20 @@ def test_an_endless_sentence_is_divided_and_nothing_is_cut_off(unit):
     found = sentences(unit * 2000)
     assert max(map(len, found)) <= MAX_SENTENCE_CHARACTERS
     assert "".join(found).replace(" ", "") == (unit * 2000).replace(" ", "")
+
+
+CATALOGUED = sorted({tag for entry in catalogue.entries() for pair in entry.directions for tag in pair})
+
+
+@pytest.mark.parametrize("tag", CATALOGUED)
+def test_every_catalogue_language_has_probes_in_its_own_script_that_split_apart_again(tag):
+    language = get_language(tag)
+    probes = [probe.replace("_", "Zorvak") for probe in language.probes]
+    assert len(probes) >= 4 and all(map(language.letter.search, language.probes))
+    if language.full_stop:
+        assert sentences((" " * language.spaced).join(probes), tag) == probes
+
+
+@given(st.text(' .!?…。．;|"“」「aZ3字กड가\n'), st.sampled_from(sorted(known_tags())))
+def test_an_end_always_lies_inside_the_text(text, tag):
+    assert all(0 < end <= len(text) for end in sentence_ends(text, tag))
