@@ -51,7 +51,6 @@ _NEXT_WORD = Pattern(rf"[^\w{ATOMS}]{{0,20}}+([\w{ATOMS}]{{1,30}})(\.?)")
 _ORDINAL = Pattern(r"(?:\d\d?\.)?\d{1,3}|[IVX]+")
 _INITIALS = Pattern(r"\p{LC}|(?:\X\.)+\X|(?:\p{L}{1,2}\.)+\p{L}{1,2}")
 _ANY_CUTS = [Pattern(cut) for cut in (rf"(?<!\d)\s+|(?<=[{IDEOGRAPHS}])", r"\s+", r"(?=\P{M})")]
-_LONGEST_ABBREVIATION = 7  # letters
 _LONGEST_QUOTATION = 300  # in characters
 
 
@@ -125,7 +124,9 @@ def _is_full_stop(before: str, after: str, opens: bool, language: str) -> bool:
     if _is_listed(before, rules.ambiguous) or _INITIALS.fullmatch(before):
         return False
     # It knows many more abbreviations, though it takes some ordinary words for them too.
-    following = "Name" if runs_on and len(before) > _LONGEST_ABBREVIATION else ATOM.sub("Name", after)
+    # In some languages it ends nothing before a small letter or a figure, which suits only a short word.
+    is_short = len(before) <= (4 if after[0].isdigit() else 7)
+    following = ATOM.sub("Name", after) if is_short or not runs_on else "Name"
     return len(sentencex.segment(get_language(language).code, f"so {before}. {following} so")) > 1
 
 
