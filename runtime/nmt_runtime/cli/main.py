@@ -10,7 +10,7 @@ import click
 from nmt_runtime import console
 
 # Each is defined, under its own name, by the module of that name.
-_SUBCOMMANDS = ("translate", "chat", "serve", "models", "evaluate")
+_SUBCOMMANDS = ("translate", "check", "chat", "serve", "models", "evaluate")
 
 
 class _LazyGroup(click.Group):

@@ -114,10 +114,10 @@ class ModelChoice:
         engine = EngineOptions(device=self.device, precision=self.precision, threads=self.threads)
         with ThreadPoolExecutor(1) as pool:  # the models load while the text rules are compiled
             loaded = pool.map(lambda leg: shared_model(leg.folder, engine), route.legs)
-            from nmt_runtime.pipeline.amounts.number_words import lexicon
+            from nmt_runtime.languages.lexicon import get_lexicon
             from nmt_runtime.translator import Translator
 
-            lexicon(route.source)
+            _ready = get_lexicon(route.source).telling
             _held = list(loaded)  # or they would be unloaded again
         search = SearchOptions(beam_size=self.beam) if self.beam else None
         translator = Translator(route, engine=engine, search=search, glossary=glossary)

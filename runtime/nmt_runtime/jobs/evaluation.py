@@ -22,12 +22,13 @@ def read_test_set(
         max((number for number, line in enumerate(side, 1) if line.strip()), default=0) for side in sides
     ]
     if not all(filled):
-        raise InputError(f"{reference_file if filled[0] else source_file} is empty")
+        empty, other = (reference_file, source_file) if filled[0] else (source_file, reference_file)
+        raise InputError(f"{empty} is empty, with 0 lines against {max(filled):,} in {other}")
     count = max(filled)
     if min(map(len, sides)) < count:
         raise InputError(
             f"{source_file} has {filled[0]:,} lines and {reference_file} has {filled[1]:,}: "
-            "each line needs its reference"
+            "each line needs its translation"
         )
     return sides[0][:count], sides[1][:count]
 

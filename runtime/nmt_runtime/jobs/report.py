@@ -17,7 +17,7 @@ _EXAMPLES = 5
 class FileEntry(msgspec.Struct, kw_only=True, omit_defaults=True):
     file: str
     output: str
-    status: Literal["translated", "unchanged", "skipped", "failed"]
+    status: Literal["translated", "unchanged", "skipped", "failed", "checked"]
     source: str | None = None
     target: str | None = None
     models: tuple[str, ...] = ()

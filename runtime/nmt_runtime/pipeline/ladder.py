@@ -9,8 +9,7 @@ from msgspec.structs import replace
 from nmt_runtime.languages import Pattern
 from nmt_runtime.languages.scripts import IDEOGRAPHS, STOPS, WORD, has_prose
 from nmt_runtime.pipeline import retries
-from nmt_runtime.pipeline.amounts.halves import half_hours_in_figures
-from nmt_runtime.pipeline.amounts.multipliers import with_multipliers_in_full
+from nmt_runtime.pipeline.amounts import half_hours_in_figures, with_multipliers_in_full
 from nmt_runtime.pipeline.attempts import Presenter, Searches, Trial
 from nmt_runtime.pipeline.driver import Work, together
 from nmt_runtime.pipeline.markup.pairs import PairCarrier

@@ -2,14 +2,11 @@
 
 from collections.abc import Callable
 
-import regex
 from msgspec.structs import replace
 
 from nmt_runtime.languages import Pattern
 from nmt_runtime.languages.scripts import WORD
-from nmt_runtime.pipeline.amounts.number_repairs import in_plain_figures
-from nmt_runtime.pipeline.amounts.numbers import FIGURE, localise
-from nmt_runtime.pipeline.amounts.unit_symbols import COUNTRY_OF_DOLLAR, UNIT_SYMBOL
+from nmt_runtime.pipeline.amounts import hide_amounts, in_plain_figures
 from nmt_runtime.pipeline.attempts import Attempt, Trial
 from nmt_runtime.pipeline.checks.checker import SYMBOL
 from nmt_runtime.pipeline.driver import Work
@@ -22,10 +19,7 @@ from nmt_runtime.pipeline.segment.sentences import clause_cut
 
 LONGEST_PHRASE = 64  # in characters
 _LEAST_SOUND_SCORE = -0.7
-_LITERAL = Pattern(
-    rf"(?P<figure>(?<!\p{{L}}-|\d)(?:(?<![^\s(])[-−+])?(?:(?:{COUNTRY_OF_DOLLAR})?\p{{Sc}}\s?)?"
-    rf"(?P<digits>{FIGURE.pattern})(?:\s?\p{{Sc}}|%|\+(?!\s?\d)|{UNIT_SYMBOL})?)|(?:{SYMBOL.pattern})++|\p{{Sc}}"
-)
+_SYMBOLS = Pattern(rf"(?:{SYMBOL.pattern})++|\p{{Sc}}")
 
 Strategy = Callable[[Trial], list[Attempt]]
 
@@ -107,14 +101,9 @@ def retry(trial: Trial, failed: Outcome) -> Work[Outcome]:
 
 def hide_literals(trial: Trial, copy: Segment) -> Segment:
     """Hide the figures and symbols in a copy of the segment, for a model that has changed one."""
-
-    def hide(match: regex.Match[str]) -> str:
-        if not match["figure"]:
-            return copy.hide(match[0])
-        digits = localise(match["digits"], trial.presenter.source, trial.presenter.target)
-        return copy.hide(match[0].replace(match["digits"], digits), COUNT)
-
-    copy.text = _LITERAL.sub(hide, copy.text)
+    source, target = trial.presenter.source, trial.presenter.target
+    text = hide_amounts(copy.text, source, target, lambda amount: copy.hide(amount, COUNT))
+    copy.text = _SYMBOLS.sub(lambda symbols: copy.hide(symbols[0]), text)
     return copy
 
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nmt_runtime.engine.protocol import Hypothesis
-from nmt_runtime.pipeline.amounts.number_repairs import in_plain_figures
+from nmt_runtime.pipeline.amounts import in_plain_figures
 from nmt_runtime.pipeline.checks.checker import Checker
 from nmt_runtime.pipeline.checks.hallucination import is_suspect
 from nmt_runtime.pipeline.restore.casing import Casing

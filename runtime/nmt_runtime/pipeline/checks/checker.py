@@ -1,20 +1,16 @@
 """The checks that every output must pass."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import pairwise
 
 import regex
 
 from nmt_runtime.engine.vocabulary import UNKNOWN_MARK
-from nmt_runtime.languages.scripts import ATTACHING, WITH_STOPS, WORD, own_letter, spoken_length
-from nmt_runtime.pipeline.amounts.clock import mend_times
-from nmt_runtime.pipeline.amounts.number_repairs import restore_digits
-from nmt_runtime.pipeline.amounts.numbers import NumberCheck
-from nmt_runtime.pipeline.amounts.quantities import quantity_changed, without_doubled_signs
-from nmt_runtime.pipeline.amounts.unit_symbols import symbol_lost
-from nmt_runtime.pipeline.amounts.units import units_changed
+from nmt_runtime.languages import get_language
+from nmt_runtime.languages.scripts import WORD
+from nmt_runtime.pipeline.amounts import Reading, mend, numbers_changed, units_changed
 from nmt_runtime.pipeline.placeholders import SLOT
 from nmt_runtime.pipeline.restore.casing import is_capitals
 
@@ -66,31 +62,37 @@ class Checker:
 
     def __init__(self, text: str, source: str, target: str, is_known: Callable[[str], bool]) -> None:
         self._is_known = is_known
-        self._text, self._source, self._target = text, source, target
+        self._text, self._source, self._target = text, get_language(source), get_language(target)
+        self._last: Reading | None = None
 
     # These wait for the first output, since no core translates until every sentence has its checker.
     @cached_property
-    def numbers(self) -> NumberCheck:
-        return NumberCheck(self._text, self._source, self._target)
+    def _ours(self) -> Reading:
+        return Reading(self._text, self._source.tag)
 
     @cached_property
     def _length(self) -> float:
-        return spoken_length(self._text, self._source)
+        return self._source.spoken_length(self._text)
+
+    def _theirs(self, output: str) -> Reading:
+        """An output is mended and then judged, and read once for both."""
+        if self._last is None or self._last.text != output:
+            self._last = Reading(output, self._target.tag)
+        return self._last
 
     def mend(self, output: str) -> str:
         """Put right the slips in figures that leave no doubt of what was meant."""
-        output, wanted = self.numbers.mend(output), self.numbers.amounts
-        if wanted:
-            output = mend_times(output, self._text, self._source, self._target)
-            output = without_doubled_signs(output, self._text)
-        if any(each.figure not in output for each in wanted) and self.numbers.changed(output):
-            return self.numbers.mend(restore_digits(output, wanted, self._target))
-        return output
+        self._last = mend(self._ours, self._theirs(output))
+        return self._last.text
 
     def problem(self, output: str, *, may_copy: bool = False, stopped: bool = False) -> str | None:
         """The first check that the output fails. `stopped` is for one as long as its model ever writes."""
-        text, length = self._text, spoken_length(output, self._target)
-        slack = _ATTACHING_SLACK if {self._source, self._target} & ATTACHING else _SLACK
+        return next(self.problems(output, may_copy=may_copy, stopped=stopped), None)
+
+    def problems(self, output: str, *, may_copy: bool = False, stopped: bool = False) -> Iterator[str]:
+        """Every check that the output fails, the gravest first."""
+        text, length = self._text, self._target.spoken_length(output)
+        slack = _ATTACHING_SLACK if self._source.attaching or self._target.attaching else _SLACK
         checks = {
             "empty": lambda: not any(map(str.isalnum, output)) or self._lost_its_words(output),
             "invented": lambda: output.isupper() and self._is_shouted(output),
@@ -99,28 +101,18 @@ class Checker:
             "copied": lambda: not may_copy and self.copied(output),
             "protected": lambda: sorted(SLOT.findall(output)) != sorted(SLOT.findall(text)),
             "unknown": lambda: UNKNOWN_MARK in output,
-            "numbers": lambda: self.numbers.changed(output),
-            "units": lambda: self._units_changed(output),
+            "numbers": lambda: numbers_changed(self._ours, self._theirs(output)),
+            "units": lambda: units_changed(self._ours, self._theirs(output)),
             "symbols": lambda: sorted(SYMBOL.findall(output)) != sorted(SYMBOL.findall(text)),
             "short": lambda: length < _SHORTEST * (self._length - slack),
             "long": lambda: length > _LONGEST * (self._length + slack),
         }
-        return next((kind for kind, fails in checks.items() if fails()), None)
+        return (kind for kind, fails in checks.items() if fails())
 
     def is_scant(self, output: str) -> bool:
         """Whether a clause may be missing, though the output is long enough to pass."""
         return (
-            self._length > _FEWEST_FOR_CLAUSES and spoken_length(output, self._target) < _SCANT * self._length
-        )
-
-    def _units_changed(self, output: str) -> bool:
-        text, wanted = self._text, self.numbers.amounts
-        has_figures = bool(wanted or SLOT.search(text))  # a slot may be a price
-        if units_changed(text, output, has_figures=has_figures):
-            return True
-        return bool(wanted) and (
-            symbol_lost(text, output, self._target)
-            or quantity_changed(text, output, wanted, self._source, self._target)
+            self._length > _FEWEST_FOR_CLAUSES and self._target.spoken_length(output) < _SCANT * self._length
         )
 
     def _lost_its_words(self, output: str) -> bool:
@@ -145,7 +137,7 @@ class Checker:
         return (
             self._length > _FEWEST_FOR_CLAUSES
             and length < _NEARLY_ALL * self._length
-            and self._target in WITH_STOPS
+            and bool(self._target.full_stop)
             and bool(_STOPPED.match(self._text) and _MID_AIR.match(output))
         )
 
@@ -158,15 +150,13 @@ class Checker:
         copies = set(filter(_is_ordinary, kept))
         if not copies:
             return False
-        if not own_letter(self._target).search(output):
+        if not self._target.letter.search(output):
             return True
         ordinary = set(filter(_is_ordinary, ours))
         if len(ours) > 1 and len(kept) >= 0.8 * len(set(ours)) and len(copies) >= 0.8 * len(ordinary):
             return len(copies) > 1 or len(copies.pop()) > 3
         # Part of the sentence. Words that the model does not know may be a title in a third language.
-        stray = {
-            word for word in copies if self._is_known(word) and not own_letter(self._target).search(word)
-        }
+        stray = {word for word in copies if self._is_known(word) and not self._target.letter.search(word)}
         if any(map(stray.issuperset, set(pairwise(ours)).intersection(pairwise(theirs)))):
             return True  # in another script, two words are no coincidence
         shared = _runs_of_four(ours) & _runs_of_four(theirs) if len(copies) > 2 else set()

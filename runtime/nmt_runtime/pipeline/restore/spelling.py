@@ -12,7 +12,7 @@ from nmt_runtime.engine.vocabulary import Vocabulary
 from nmt_runtime.languages import Pattern, get_language
 from nmt_runtime.languages.scripts import FULL_STOPS, IDEOGRAPHS
 from nmt_runtime.models.manifest import Direction
-from nmt_runtime.pipeline.amounts.numbers import FIGURE, localise
+from nmt_runtime.pipeline.amounts import FIGURE, localise
 from nmt_runtime.pipeline.placeholders import COUNT, SLOT, SLOTS, Segment
 from nmt_runtime.pipeline.remedies.letters import foreign_letters, repair_letters
 from nmt_runtime.pipeline.restore.casing import Casing, capitalised

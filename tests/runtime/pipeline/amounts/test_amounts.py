@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nmt_runtime.pipeline.amounts.number_repairs import in_plain_figures
+from nmt_runtime.pipeline.amounts import in_plain_figures
 from nmt_runtime.pipeline.checks.checker import Checker
 from support.scripted_translator import backwards, scripted, translate
 
@@ -34,6 +34,7 @@ def checker(direction, source):
             "2 Eier und einen halben Liter",
             "3 Eier und einen halben Liter",
         ),
+        ("en-fr", "a 50m roll", "un rouleau de 50 m", "50 millions"),
         ("en-fr", "on March 6", "le 6 mars", "le 6 mai"),
         ("en-de", "due on 6 March 2026", "fällig am 6.3.2026", "fällig am 6. in 2026"),
         ("de-en", "zweieinhalb Tage", "2.5 days", "two whole days"),
@@ -63,7 +64,6 @@ def test_a_number_keeps_what_qualifies_it(direction, source, honest, changed):
         ("fr-en", "les 12 livres à 3 euros", "the 12 books at 3 euros", "the 12 books at 3 each"),
         ("en-de", "by 2 per century", "um 2 je Jahrhundert", "um 2 % je Jahrhundert"),
         ("fr-en", "il fait 5 degrés", "it is 5° here", "it is 5 things"),
-        ("en-fr", "a 50m roll", "un rouleau de 50 m", "50 millions"),
         ("en-de", "a 7.5t lorry", "ein 7,5-Tonner", "ein 7,5-Laster"),
     ],
 )

@@ -1,6 +1,6 @@
 import pytest
 
-from nmt_runtime.pipeline.amounts.multipliers import with_multipliers_in_full
+from nmt_runtime.pipeline.amounts import with_multipliers_in_full
 from nmt_runtime.pipeline.placeholders import CLOSE, OPEN
 from support.scripted_translator import scripted, translate
 

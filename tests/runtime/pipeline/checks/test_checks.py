@@ -1,6 +1,6 @@
 import pytest
 
-from nmt_runtime.pipeline.amounts.numbers import NumberCheck
+from nmt_runtime.pipeline.amounts import Reading, numbers_changed
 from nmt_runtime.pipeline.checks.checker import Checker
 from nmt_runtime.pipeline.remedies.letters import repair_letters
 
@@ -63,9 +63,9 @@ def problem(direction, source, output):
     ],
 )
 def test_numbers_may_be_localised_but_not_changed(direction, source, honest, changed):
-    check = NumberCheck(source, *direction.split("-"))
-    assert not check.changed(honest)
-    assert check.changed(changed)
+    ours, theirs = direction.split("-")
+    assert not numbers_changed(Reading(source, ours), Reading(honest, theirs))
+    assert numbers_changed(Reading(source, ours), Reading(changed, theirs))
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,7 @@ def test_numbers_may_be_localised_but_not_changed(direction, source, honest, cha
     ],
 )
 def test_the_marks_between_the_right_digits_are_mended(source, output, mended):
-    assert NumberCheck(source, "en", "de").mend(output) == mended
+    assert Checker(source, "en", "de", is_known=lambda word: True).mend(output) == mended
 
 
 @pytest.mark.parametrize(

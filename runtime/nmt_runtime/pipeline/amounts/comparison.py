@@ -1,0 +1,269 @@
+"""Whether a translation has its source's amounts, however each language writes them.
+
+What one side says must be certain, and the other side then gets the benefit of every doubt.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from decimal import Decimal
+
+from nmt_runtime.languages import Pattern
+from nmt_runtime.languages.lexicon import KEPT, NEVER_ADDED, Term, are_rivals
+from nmt_runtime.pipeline.amounts.amount import Amount, Reading, Readings
+from nmt_runtime.pipeline.amounts.figures import digits
+from nmt_runtime.pipeline.amounts.rewriting import half_hours_in_figures
+from nmt_runtime.pipeline.amounts.words import cardinals, halves, spelled
+from nmt_runtime.pipeline.placeholders import SLOT
+
+_SIGN = Pattern(r"\p{Sc}")
+_MINUS = Pattern(r"(?<![\p{Latin}\d])[-−–－]\s?\p{Sc}?\d|\d-(?!\w)")
+_DASH = Pattern(r"[\p{Pd}−]")
+_BRACKETED = Pattern(r"[(（][^()\d]{0,9}\d|[-−]\p{Sc}?\d")
+_DATE_IN_FIGURES = Pattern(r"\d([./-]) ?\d+\1 ?\d")
+_DAY_BEFORE = Pattern(r"(?r)(?<![\d.,:])\d\d?[\p{L}.°]{0,3}\s(?:\p{L}{1,2}[\s']?)?")
+_FIGURE_AFTER = Pattern(r"\.?\s\d|,\s\d{4}")
+_SOME_HALF = Pattern(r"[.,]5(?!\d)|½|1/2|\d0|18")
+_IN_NAME = Pattern(r"(?<=\p{Latin})")
+_DOLLAR_OF = Pattern(r"\b(AU?|CA?|NZ|HK|SG?|MX)\$\s?\d")
+
+
+def numbers_changed(ours: Reading, theirs: Reading) -> bool:
+    lost, added = _left_over(ours, theirs) if ours.amounts or theirs.amounts else ([], [])
+    if (lost and _unexplained(lost, theirs, added)) or (added and _unexplained(added, ours, lost)):
+        return True
+    if ours.amounts and (_sign_changed(ours, theirs) or _hour_changed(ours, theirs)):
+        return True
+    if not (ours.lexicon.known and theirs.lexicon.known):
+        return False
+    return (
+        _date_changed(ours, theirs, lost, added) or _words_changed(ours, theirs) or _half_lost(ours, theirs)
+    )
+
+
+def _unmatched(ours: list[Readings], theirs: list[Readings]) -> tuple[list[int], list[int]]:
+    """The places in each list that find no partner. Those with the fewest readings choose first."""
+    waiting = defaultdict(list)
+    for place in sorted(range(len(theirs)), key=lambda each: -len(theirs[each])):
+        for reading in theirs[place]:
+            waiting[reading].append(place)
+    left, right = [], set(range(len(theirs)))
+    for place in sorted(range(len(ours)), key=lambda each: len(ours[each])):
+        queues = [waiting[reading] for reading in ours[place]]
+        for queue in queues:
+            while queue and queue[-1] not in right:
+                queue.pop()
+        if partners := [queue[-1] for queue in queues if queue]:
+            right.remove(min(partners, key=lambda each: (len(theirs[each]), each)))
+        else:
+            left.append(place)
+    return left, sorted(right)
+
+
+def _left_over(ours: Reading, theirs: Reading) -> tuple[list[Readings], list[Readings]]:
+    """The figures of each side that the other lacks, whole or in pieces."""
+    sides = (ours.amounts, theirs.amounts)
+    places = _unmatched(*([amount.readings for amount in side] for side in sides))
+    lost, added = (
+        [piece for place in left for piece in side[place].pieces or (side[place].readings,)]
+        for side, left in zip(sides, places, strict=True)
+    )
+    if not (ours.lexicon.known and theirs.lexicon.known):  # a multiplier may be among the unknown words
+        lost, added = (
+            [each | {digits(str(one)).strip("0") for one in each} for each in side] for side in (lost, added)
+        )
+    left, right = _unmatched(lost, added)
+    return [lost[place] for place in left], [added[place] for place in right]
+
+
+def _unexplained(figures: list[Readings], other: Reading, others_figures: list[Readings]) -> bool:
+    """Whether some of these figures are not among the other side's words either."""
+    if not other.lexicon.known:
+        return bool(others_figures)
+    if (in_figures := half_hours_in_figures(other.text, other.language)) != other.text:
+        times = [each for each in Reading(in_figures, other.language).amounts if each.figure.endswith(":30")]
+        words = [
+            *spelled(Reading(in_figures, other.language)),
+            *(piece for each in times for piece in each.pieces),
+        ]
+        return bool(_unmatched(figures, words)[0])
+    return bool(_unmatched(figures, list(spelled(other)))[0])
+
+
+def _sign_changed(ours: Reading, theirs: Reading) -> bool:
+    signs = [amount.sign for amount in ours.amounts]
+    negatives = signs.count("-") + len(list(ours.minus_words()))
+    kept = negatives and len(_MINUS.findall(theirs.text)) + theirs.says("minus")
+    if negatives > kept and theirs.lexicon.known:
+        return True
+    added = sum(amount.sign == "-" for amount in theirs.amounts)
+    if (
+        added > negatives
+        and ours.lexicon.known
+        and added > len(_DASH.findall(ours.text)) + ours.says("minus")
+    ):
+        return True
+    if "+" in signs and "+" not in theirs.text and theirs.lexicon.has_cue("or_more"):
+        return not theirs.says("or_more")
+    return "(" in signs and not _BRACKETED.search(theirs.text)
+
+
+def _hour_changed(ours: Reading, theirs: Reading) -> bool:
+    """As "10 at night" for "10 in the morning"."""
+    wanted, found = ({each.hour for each in side.amounts if each.hour is not None} for side in (ours, theirs))
+    return any((hour + 12) % 24 in found - wanted for hour in wanted - found if hour % 12)
+
+
+def _months(side: Reading) -> Iterator[tuple[Term, bool]]:
+    """Each word that is surely a month, and whether it is spelt out in a date."""
+    for term in side.months:
+        if term.sure and term.values("months", "short_months"):
+            dated = _DAY_BEFORE.match(side.folded, 0, term.start) or _FIGURE_AFTER.match(
+                side.folded, term.end
+            )
+            # Where months have a capital, "may" and "march" are other words.
+            forms = [entry.form for entry in term.entries if entry.kind == "months"]
+            is_name = any(form[0].islower() or not side.text[term.start].islower() for form in forms)
+            if dated or is_name:
+                yield term, bool(dated and is_name)
+
+
+def _missing_months(ours: Reading, theirs: Reading, figures: list[Readings]) -> Iterator[bool]:
+    """For each month that the other side lacks, in words and among `figures`: whether it is plainly lost."""
+    for term, dated in _months(ours):
+        numbers, word = term.values("months", "short_months"), ours.folded[term.start : term.end]
+        found = [each for each in theirs.months if numbers & each.values("months", "short_months")]
+        in_figures = any(Decimal(number) in readings for number in numbers for readings in figures)
+        # One that comes through as it is may be a person's name.
+        if not (in_figures or any(each.sure for each in found) or _has_word(theirs.folded, word)):
+            yield dated and not found and not theirs.lexicon.months.resembles(theirs.folded, numbers)
+
+
+def _has_word(text: str, word: str) -> bool:
+    place = text.find(word)
+    return place >= 0 and not text[place + len(word) : place + len(word) + 1].isalpha()
+
+
+def _date_changed(ours: Reading, theirs: Reading, lost: list[Readings], added: list[Readings]) -> bool:
+    """Whether a date has lost or gained its month, a month has become another, or a date fell apart."""
+    if not (ours.amounts or any(term.values("months") for term in ours.terms)):
+        return False
+    gone, new = list(_missing_months(ours, theirs, added)), list(_missing_months(theirs, ours, lost))
+    if any(gone + new) or (gone and new):
+        return True
+    if not any(amount.kind == "date" for amount in ours.amounts) or _DATE_IN_FIGURES.search(theirs.text):
+        return False
+    return not (any(term.sure for term in theirs.months) or theirs.says("month"))
+
+
+def _all_values(side: Reading, *, whole: bool) -> set[Decimal | str]:
+    """Unless `whole`, "three hundred and fifty" is also 3 and 300."""
+    figures = (amount.readings.union(*amount.pieces) for amount in side.amounts)
+    words = ({max(each)} if whole and each else each for each in spelled(side))
+    return set[Decimal | str]().union(*figures, *words)
+
+
+def _words_changed(ours: Reading, theirs: Reading) -> bool:
+    """Whether one number word has given way to another. One alone may have become "both" or "a pair"."""
+    wanted = {phrase.value for phrase in cardinals(ours)}
+    found = wanted and {phrase.value for phrase in cardinals(theirs)}
+    if not found or wanted == found:
+        return False
+    return bool(wanted - _all_values(theirs, whole=False) and found - wanted - _all_values(ours, whole=True))
+
+
+def _half_lost(ours: Reading, theirs: Reading) -> bool:
+    if not (theirs.lexicon.has_cue("half") and any(halves(ours, "and_a_half"))):
+        return False
+    text = theirs.folded
+    if not ours.lexicon.patterns["only_a_half"].search(ours.folded):
+        text = theirs.lexicon.patterns["only_a_half"].sub("", text)
+    rest = Reading(text, theirs.language)
+    says_half = any(theirs.lexicon.cue("half").inside_words(text)) or _SOME_HALF.search(text)
+    return not says_half and _all_values(rest, whole=False).isdisjoint({18, 30})
+
+
+def units_changed(ours: Reading, theirs: Reading) -> bool:
+    if not (
+        ours.amounts or ours.terms or theirs.amounts or SLOT.search(ours.text) or _SIGN.search(theirs.text)
+    ):
+        return False
+    partners = defaultdict(list)
+    for amount in theirs.amounts:
+        for reading in amount.readings:
+            partners[reading].append(amount)
+    alike = {
+        each: [other for reading in each.readings for other in partners[reading][:9]] for each in ours.amounts
+    }
+    return (
+        any(_unit_changed(amount, others, ours, theirs) for amount, others in alike.items())
+        or _named_units_changed(ours, theirs)
+        or ("$" in ours.text and _country_lost(ours, theirs))
+    )
+
+
+def _unit_changed(amount: Amount, others: list[Amount], ours: Reading, theirs: Reading) -> bool:
+    """`others` are the translation's figures of the same value."""
+    units = amount.units
+    if not units or _IN_NAME.match(ours.text, amount.start) or any(units & other.units for other in others):
+        return False
+    if (
+        amount.scale
+        and amount.multiplier == 1
+        and any(other.scale or other.value != amount.value for other in others)
+    ):
+        return False  # the letter was a multiplier, or is still there
+    if others and all(other.units for other in others):
+        found = frozenset[str]().union(*(other.units for other in others))
+        if are_rivals(units, found):
+            return True
+        is_year = len(amount.figure) == 4 and "year" in units | found  # as in "2010 dollars"
+        if amount.unit and all(other.unit for other in others) and not is_year:
+            return units.isdisjoint(theirs.mentioned) or found.isdisjoint(ours.mentioned)
+    is_letter = amount.scale and amount.scale.start == amount.end
+    must_stay = amount.unit and theirs.lexicon.known and (is_letter or units <= KEPT)
+    return (
+        bool(must_stay)
+        and units.isdisjoint(theirs.mentioned)
+        and not theirs.lexicon.measures.resembles(theirs.folded, units)
+    )
+
+
+def _named(side: Reading, other: Reading) -> Iterator[tuple[frozenset[str], bool]]:
+    """The units of one side that the other does not mention, and whether each is a currency's sign."""
+    named = {
+        (term.values("units", "symbols"), bool(_SIGN.search(side.text, term.start, term.end)))
+        for term in side.terms
+        if term.sure
+    }
+    plain = {units for units, _ in named}
+    shared = {term.values("units", "symbols") for term in other.terms} if any(plain) else set()
+    for units, is_sign in named:
+        if units and units not in shared and units.isdisjoint(other.mentioned):
+            yield units, is_sign
+
+
+def _named_units_changed(ours: Reading, theirs: Reading) -> bool:
+    lost, added = list(_named(ours, theirs)), list(_named(theirs, ours))
+    if any(are_rivals(old, new) for old, _ in lost for new, _ in added):
+        return True
+    # Alone, a name proves little: "livre" is also a book, and "pound" a verb.
+    has_figures = bool(ours.amounts or SLOT.search(ours.text))  # a slot may be a price
+    if has_figures and theirs.lexicon.known and any(is_sign for _, is_sign in lost):
+        return True
+    if not ours.lexicon.known:
+        return False
+    if any(is_sign or (has_figures and units <= NEVER_ADDED) for units, is_sign in added):
+        return True
+    beside = (each.units for each in theirs.amounts if each.unit and each.units <= NEVER_ADDED)
+    known = frozenset[str]().union(*(each.units for each in ours.amounts))
+    return any(units.isdisjoint(known) and units.isdisjoint(ours.mentioned) for units in beside)
+
+
+def _country_lost(ours: Reading, theirs: Reading) -> bool:
+    """As "$20" for "AU$20"."""
+    names = list(theirs.lexicon.entries("countries"))
+    return bool(names) and not all(
+        Pattern(rf"(?<!\p{{Latin}}){code}\w?(?:\s?\$|D\b)|\$\s?{code}").search(theirs.text)
+        or any(each.value.startswith(code) and each.form[:4] in theirs.folded for each in names)
+        for code in set(_DOLLAR_OF.findall(ours.text))
+    )
