@@ -11,13 +11,14 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from nmt_export.graphs.builder import FLOAT, INT64, Graph, Operand
+from nmt_export.graphs.builder import FLOAT, INT32, INT64, Graph, Operand
 from nmt_export.graphs.layers import HIDDEN, ZERO, Layers
 from nmt_export.networks.quantization import SCALE_SUFFIX
 
 _BLOCK = 32
 # A larger vocabulary is scored a slice at a time, so that a batch's logits stay in the processor's cache.
 _SLICE = 8192
+_LOWEST_SUM = -2e9  # for a masked id, with room in 32 bits for its products
 
 Prediction = tuple[str, str]  # log-probabilities and ids, each [rows, best]
 
@@ -63,7 +64,7 @@ class OutputLayer:
     def after(cls, layers: Layers, table: str, x: str, size: int) -> Self:
         inputs = layers.graph.input("vocabulary_mask", FLOAT, [size]), layers.graph.input("top_k", INT64, [1])
         if layers.has_input_step(table):
-            return cls(table, size, *layers.round_for(table, x), "", *inputs)
+            return cls(layers.graph.weight(table), size, *layers.round_for(table, x), "", *inputs)
         values, row_scales = layers.quantize_rows(x)
         return cls(table, size, values, 1.0, row_scales, *inputs)
 
@@ -84,7 +85,8 @@ class OutputLayer:
         That is nearly all of the probability, and the logits are then read once instead of five times.
         """
         op, size = graph.op, self.size
-        blocks = math.ceil(size / math.ceil(size / _SLICE) / _BLOCK)  # in each slice
+        slices = math.ceil(size / _SLICE) if self.row_scales else 1  # a student has few rows to score
+        blocks = math.ceil(size / slices / _BLOCK)  # in each slice
         width, count = blocks * _BLOCK, op("Min", self.top_k, blocks)
         blanks = op("Expand", HIDDEN, op("Concat", op("Shape", self.values, end=1), count, axis=0))
         members, others, ids = [], [], []
@@ -103,16 +105,20 @@ class OutputLayer:
     def _slice(self, graph: Graph, part: range, width: int) -> str:
         """[rows, width]. With no bias, a row's scale leaves its order alone, and waits for the few kept."""
         op, spare = graph.op, width - len(part)
-        matrix = op("Transpose", _filled(graph, graph.weight(self.table, part), spare, np.array(0, np.int8)))
+        table = graph.weight(self.table, part) if self.row_scales else self.table
+        rows = _filled(graph, table, spare, np.array(0, np.int8))
         scales = _filled(graph, graph.weight(self.table + SCALE_SUFFIX, part), spare, 1.0)
         hidden = _filled(graph, op("Slice", self.mask, [part.start], [part.stop]), spare, HIDDEN)
-        operands = (self.values, matrix, self.step, scales, ZERO, "")
-        if "output.bias" not in graph.stored:
-            return graph.integer_product(*operands, hidden)
-        bias = _filled(graph, graph.weight("output.bias", part), spare, 0.0)
+        biased = "output.bias" in graph.stored
+        bias = _filled(graph, graph.weight("output.bias", part), spare, 0.0) if biased else 0.0
         if self.row_scales:
-            return op("Add", op("Mul", graph.integer_product(*operands, hidden), self.row_scales), bias)
-        return graph.integer_product(*operands, op("Add", hidden, bias))
+            logits = graph.integer_product(self.values, op("Transpose", rows), 1.0, scales, ZERO, "", hidden)
+            return op("Add", op("Mul", logits, self.row_scales), bias) if biased else logits
+        # This operator packs the table as it lies, which spares a copy of it.
+        steps = op("Round", op("Div", bias, op("Mul", scales, self.step)))
+        start = op("Cast", op("Add", op("Max", hidden, _LOWEST_SUM), steps), to=INT32)
+        operands = (self.values, self.step, ZERO, rows, scales, np.zeros(width, np.int8), start)
+        return op("QGemm", *operands, transB=1, domain="com.microsoft")
 
 
 def _filled(graph: Graph, x: str, spare: int, value: Operand, axis: int = 0) -> str:

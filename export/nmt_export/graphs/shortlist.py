@@ -19,8 +19,8 @@ from nmt_runtime.models.manifest import State
 
 # Without the right id, a model either hesitates among the rest, or has a favourite whose logit is no higher
 # than chance would give the best of a whole vocabulary. The second is in standard deviations of the logits.
-_LEAST_PROBABILITY = 0.6
-_LEAST_DEVIATIONS = 4.3
+_LEAST_PROBABILITY = 0.5
+_LEAST_DEVIATIONS = 4.45
 _COMMON_BLOCK = 32
 
 # Lists lie in blocks, which a step reads from memory in order, at twice the speed of one wide matrix.

@@ -30,7 +30,7 @@ from nmt_runtime.options import DEFAULT_BEAM_SIZE
 
 _CONFIG = "special:model.yml"
 _MAX_SOURCE_TOKENS = 128  # where Firefox breaks a sentence
-_COMMON_SHARE = 3 / 32  # of the vocabulary is on every sentence's list
+_COMMON_SHARE = 1 / 8  # of the vocabulary is on every sentence's list
 _COMMON_MULTIPLE = 128
 
 
@@ -234,6 +234,7 @@ def _shortlist(lexical: MarianShortlist, source: Vocabulary, target: Vocabulary)
     count = math.ceil(len(target) * _COMMON_SHARE / _COMMON_MULTIPLE) * _COMMON_MULTIPLE
     common = np.sort(np.argsort(-merits, kind="stable")[: min(count, len(target) - 1)])
     copies = [target.ids.get(piece, target.end_id) for piece in source.pieces]
-    targets = np.insert(lexical.targets, lexical.offsets[:-1], copies)
-    offsets = lexical.offsets + np.arange(len(lexical.offsets))
-    return Shortlist(common.astype(np.int32), offsets.astype(np.int32), targets.astype(np.int32))
+    sources = np.repeat(np.arange(len(source)), np.diff(lexical.offsets))
+    return Shortlist.of_pairs(
+        common, np.append(sources, np.arange(len(source))), np.append(lexical.targets, copies), len(source)
+    )

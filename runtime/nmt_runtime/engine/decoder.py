@@ -17,7 +17,7 @@ from nmt_runtime.engine.shortlist import Shortlist
 from nmt_runtime.engine.storage import HostStorage, Storage
 from nmt_runtime.models.manifest import Graphs, State
 
-_IMPOSSIBLE = -1e9  # a masked id's log-probability is far below this, even after a row's int8 scale
+_IMPOSSIBLE = -1e4  # a masked id's log-probability is far below this, even after int8's scales
 _ENCODER_TOKENS = 384  # at once. More would take more memory, and no longer fit the processor's caches
 _RESULTS = ("log_probs", "ids")
 _ELEMENTS = {"tensor(float)": np.float32, "tensor(uint8)": np.uint8}

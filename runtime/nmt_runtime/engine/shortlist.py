@@ -20,7 +20,14 @@ PADDING = -1
 class Shortlist:
     common: NDArray[np.int32]  # the ids that every sentence gets
     offsets: NDArray[np.int32]  # [source vocabulary + 1]: where each source id's run of `targets` starts
-    targets: NDArray[np.int32]
+    targets: NDArray[np.integer[Any]]
+
+    @classmethod
+    def of_pairs(cls, common: Ids, sources: Ids, targets: Ids, source_size: int) -> Self:
+        """The lists in which each of `sources` has the id at the same place in `targets`."""
+        sources, targets = np.divmod(np.unique((sources << 32 | targets)[~np.isin(targets, common)]), 1 << 32)
+        offsets = np.searchsorted(sources, np.arange(source_size + 1)).astype(np.int32)
+        return cls(common.astype(np.int32), offsets, targets.astype(np.min_scalar_type(targets.max(initial=0))))
 
     @classmethod
     def read(cls, path: Path) -> Self:
