@@ -31,9 +31,9 @@ def configuration(options: argparse.Namespace) -> str:
         "skip-cost": True,
         "mini-batch-words": options.batch_words,
         "max-length-break": 128,
-        "max-length-factor": options.length_factor,
+        "max-length-factor": 1 if options.lengths else 2,
         "workspace": 128,
-        "ssplit-mode": "paragraph",
+        "ssplit-mode": "sentence",
         "quiet": True,
     }
     return json.dumps(settings | ({"shortlist": [*shortlists, False]} if shortlists else {}))
@@ -44,7 +44,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("source", type=Path)
     parser.add_argument("--batch-words", type=int, default=512)
-    parser.add_argument("--length-factor", type=float, default=2)
+    parser.add_argument("--lengths", action="store_true", help="stop at the source's length, and print that")
     parser.add_argument("--no-shortlist", action="store_true")
     parser.add_argument("--workers", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--singly", action="store_true", help="print only the median seconds for one line")
@@ -55,7 +55,8 @@ def main() -> None:
     wanted = engine.ResponseOptions(qualityScores=False, alignment=False, HTML=False)
 
     def translate(lines: list[str]) -> list[str]:
-        return [each.target.text for each in service.translate(model, engine.VectorString(lines), wanted)]
+        targets = [each.target for each in service.translate(model, engine.VectorString(lines), wanted)]
+        return [str(each.numWords(0)) if options.lengths else each.text for each in targets]
 
     def seconds(line: str) -> float:
         started = time.perf_counter()

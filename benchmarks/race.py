@@ -10,24 +10,17 @@ installed into an environment of its own, if it can be.
 import argparse
 import os
 import shutil
-import statistics
 import subprocess
 import sys
-import tempfile
-from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
-from nmt_runtime.jobs.scoring import score
-from processes import NMT_RUNTIME, Cost, measure
+from heats import FORCED_LENGTH, Command, Heat, read_lines, run
+from processes import NMT_RUNTIME
 
 RIVALS = Path(__file__).with_name("race_rivals.py")
 OPTIMUM_PACKAGES = ["torch==2.13.0", "optimum-onnx[onnxruntime]"]
 ROWS = ("beam", "greedy", "base", "opus-mt", "sentence", "start", "slow")
 CTRANSLATE2, OURS = "CTranslate2 int8", "nmt-runtime int8"
-FORCED_LENGTH = 32
-
-Command = list[str | Path]  # the source file is added at the end
 
 
 def ours(model: str, *options: str) -> Command:
@@ -80,47 +73,6 @@ def endless_marian(configuration: Path, work: Path) -> dict[str, Command]:
     }
 
 
-@dataclass(frozen=True)
-class Heat:
-    title: str
-    entrants: dict[str, Command]  # speeds are against the first
-    pairs: Sequence[tuple[str, str]]
-    judged_by: str = "scores"  # or "length", or "own clock" for a process that prints its seconds
-
-
-def run(heat: Heat, rounds: int) -> None:
-    costs: dict[str, list[Cost]] = {name: [] for name in heat.entrants}
-    outputs = {}
-    with tempfile.TemporaryDirectory() as folder:
-        source, output = Path(folder, "source.txt"), Path(folder, "output.txt")
-        source.write_text("".join(f"{line}\n" for line, _ in heat.pairs), "utf-8")
-        for name, command in [*heat.entrants.items()] * rounds:
-            with output.open("wb") as file:
-                cost = measure([*command, source], file)
-            outputs[name] = lines = read_lines(output)
-            if heat.judged_by == "length" and set(lines) != {str(FORCED_LENGTH)}:
-                sys.exit(f"{name} wrote other lengths than {FORCED_LENGTH}, so the times cannot be compared")
-            costs[name].append(
-                Cost(float(lines[0]), cost.peak_megabytes) if heat.judged_by == "own clock" else cost
-            )
-
-    print(f"| {heat.title}, {len(heat.pairs):,} lines | Seconds | Speed | Peak MB | chrF | BLEU |")
-    print("|---" * 6 + "|")
-    baseline = next(iter(costs.values()))
-    for name, runs in costs.items():
-        seconds = ", ".join(f"{cost.seconds:.3g}" for cost in runs)
-        speed = statistics.median(
-            first.seconds / own.seconds for first, own in zip(baseline, runs, strict=True)
-        )
-        quality = " | "
-        if heat.judged_by == "scores":
-            scores = score(outputs[name], [reference for _, reference in heat.pairs], "de")
-            quality = f"{scores.chrf:.2f} | {scores.bleu:.2f}"
-        peak = max(cost.peak_megabytes for cost in runs)
-        print(f"| {name} | {seconds} | {speed:.2f} | {peak:.0f} | {quality} |")
-    print(flush=True)
-
-
 def plan(row: str, pairs: list[tuple[str, str]], options: argparse.Namespace) -> Heat:
     work, size = options.work, "t5-base" if row == "base" else "t5-small"
     if row == "opus-mt":
@@ -152,10 +104,6 @@ def plan(row: str, pairs: list[tuple[str, str]], options: argparse.Namespace) ->
             )
             return Heat("t5-small", both | slow, pairs[:64])
     return Heat("t5-small, beam 4", both, pairs)
-
-
-def read_lines(path: Path) -> list[str]:
-    return path.read_text("utf-8").removesuffix("\n").split("\n")
 
 
 def main() -> None:

@@ -76,7 +76,7 @@ def with_ctranslate2(options: argparse.Namespace) -> Translate:
 def with_our_library(options: argparse.Namespace) -> Translate:
     from nmt_runtime import Translator
 
-    translator = Translator.load("en", "de", model=str(options.folder))
+    translator = Translator.load("en", options.to, model=str(options.folder))
     return lambda sentences: list(map(translator.translate, sentences))
 
 
@@ -86,7 +86,7 @@ def with_our_engine(options: argparse.Namespace) -> Translate:
 
     model = Model(options.folder)
     # Asking for two turns pruning off. What it would save on seeded weights says nothing of real ones.
-    search = SearchOptions(beam_size=options.beam, n_best=2, max_length=options.length)
+    search = SearchOptions(beam_size=options.beam, n_best=min(2, options.beam), max_length=options.length)
     direction = model.manifest.directions[0]
     return lambda sentences: [
         str(len(best.ids)) for best, *_ in model.translate(sentences, direction, search)
@@ -151,6 +151,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("source")
     parser.add_argument("--prepare", action="store_true")
+    parser.add_argument("--to", default="de")
     parser.add_argument("--beam", type=int, default=4)
     parser.add_argument("--batch", type=int, default=BATCH_SIZE)
     parser.add_argument("--intra-threads", type=int, default=1)

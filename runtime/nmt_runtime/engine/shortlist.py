@@ -27,7 +27,9 @@ class Shortlist:
         """The lists in which each of `sources` has the id at the same place in `targets`."""
         sources, targets = np.divmod(np.unique((sources << 32 | targets)[~np.isin(targets, common)]), 1 << 32)
         offsets = np.searchsorted(sources, np.arange(source_size + 1)).astype(np.int32)
-        return cls(common.astype(np.int32), offsets, targets.astype(np.min_scalar_type(targets.max(initial=0))))
+        return cls(
+            common.astype(np.int32), offsets, targets.astype(np.min_scalar_type(targets.max(initial=0)))
+        )
 
     @classmethod
     def read(cls, path: Path) -> Self:
