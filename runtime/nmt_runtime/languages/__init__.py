@@ -9,6 +9,17 @@ from nmt_runtime.languages.language import (
     get_language,
     known_tags,
     read_data,
+    rules_from,
 )
 
-__all__ = ["ENGLISH", "Language", "Pattern", "Words", "convert", "get_language", "known_tags", "read_data"]
+__all__ = [
+    "ENGLISH",
+    "Language",
+    "Pattern",
+    "Words",
+    "convert",
+    "get_language",
+    "known_tags",
+    "read_data",
+    "rules_from",
+]

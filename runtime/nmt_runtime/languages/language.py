@@ -1,6 +1,7 @@
 """What is true of one language, read from its folder in `data/` when it is first asked for."""
 
 import tomllib
+from collections.abc import Callable
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -109,6 +110,11 @@ def read_data(tag: str, name: str) -> dict[str, Any]:
 def convert(data: dict[str, Any], kind: type[T]) -> T:
     """Data as a checked record, whose `Words` and `Pattern` fields are written as strings."""
     return msgspec.convert(data, kind, dec_hook=lambda field_type, text: field_type(text))
+
+
+def rules_from(name: str, kind: type[T]) -> Callable[[str], T]:
+    """A cached look-up from a tag to its `name`.toml, as a record."""
+    return lru_cache(256)(lambda tag: convert(read_data(tag, name), kind))
 
 
 @cache

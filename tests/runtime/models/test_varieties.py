@@ -1,5 +1,6 @@
 import pytest
 
+from nmt_runtime import Translator
 from nmt_runtime.models.routes import NoRouteError, find_route
 
 
@@ -53,3 +54,10 @@ def test_a_named_model_may_have_any_script_that_was_not_asked_for(put):
     assert names("zh-Hant", "en", ["firefox-zh-en"]) == ["firefox-zh-en"]
     with pytest.raises(NoRouteError, match="does not translate English to Traditional Chinese"):
         find_route("en", "zh-TW", ["firefox-en-zh"])
+
+
+def test_a_student_s_figures_take_the_format_of_the_region(student_en_pt):
+    text = "The town has 39,768 people and owes 1,250.5 million euros."
+    brazilian, european = (Translator.load("en-US", tag, model=student_en_pt) for tag in ("pt-BR", "pt-PT"))
+    assert "39.768" in brazilian.translate(text) and "1.250,5" in brazilian.translate(text)
+    assert "39 768" in " ".join(european.translate(text).split())

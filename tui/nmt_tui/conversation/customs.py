@@ -4,7 +4,7 @@ from functools import cache
 
 import msgspec
 
-from nmt_runtime.languages import Pattern, Words, convert, known_tags, read_data
+from nmt_runtime.languages import Pattern, Words, known_tags, read_data, rules_from
 from nmt_tui.conversation.turns import Register
 
 
@@ -28,9 +28,7 @@ class Customs(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     not_as_written: dict[str, str]
 
 
-@cache
-def customs(language: str) -> Customs:
-    return convert(read_data(language, "chat"), Customs)
+customs = rules_from("chat", Customs)
 
 
 @cache

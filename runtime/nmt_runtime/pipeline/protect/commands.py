@@ -7,47 +7,45 @@ arguments, and the plainer the words are, the more evidence it takes.
 import re
 from collections.abc import Iterator
 
-from nmt_runtime.languages import Pattern
-from nmt_runtime.languages.scripts import word_set
+from nmt_runtime.languages import Pattern, Words
 from nmt_runtime.pipeline.placeholders import MARKER, MARKERS, OPEN
 from nmt_runtime.pipeline.protect.rules import ANY_LANGUAGE
 
-_PACKAGING = word_set("install uninstall remove add update upgrade init run search show publish")
-_BUILDING = word_set("build test clean start stop exec create new")
+_PACKAGING = Words("install uninstall remove add update upgrade init run search show publish")
+_BUILDING = Words("build test clean start stop exec create new")
 _SUBCOMMANDS = {
-    "git": word_set(
+    "git": Words(
         """add am apply bisect blame branch checkout cherry-pick clean clone commit config diff fetch grep
         init log merge mv pull push rebase remote reset restore revert rm show stash status submodule switch
         tag worktree"""
     ),
     **dict.fromkeys(
-        word_set("apt apt-get dnf yum zypper apk brew choco winget flatpak pip pip3 pipx conda mamba gem"),
-        _PACKAGING | word_set("activate create download freeze list purge autoremove"),
+        Words("apt apt-get dnf yum zypper apk brew choco winget flatpak pip pip3 pipx conda mamba gem"),
+        _PACKAGING | Words("activate create download freeze list purge autoremove"),
     ),
     **dict.fromkeys(
-        word_set("npm pnpm yarn uv poetry cargo composer dotnet mvn gradle flutter"),
-        _PACKAGING | _BUILDING | word_set("i ci pip sync config login audit link pack"),
+        Words("npm pnpm yarn uv poetry cargo composer dotnet mvn gradle flutter"),
+        _PACKAGING | _BUILDING | Words("i ci pip sync config login audit link pack"),
     ),
     **dict.fromkeys(
-        word_set("docker podman docker-compose kubectl helm terraform"),
-        _BUILDING
-        | word_set("run install init up down pull push ps logs rm compose get apply delete describe"),
+        Words("docker podman docker-compose kubectl helm terraform"),
+        _BUILDING | Words("run install init up down pull push ps logs rm compose get apply delete describe"),
     ),
-    "systemctl": word_set("start stop restart reload enable disable status daemon-reload"),
-    "make": word_set("install uninstall clean distclean test check"),
-    "go": word_set("build install mod vet fmt"),
+    "systemctl": Words("start stop restart reload enable disable status daemon-reload"),
+    "make": Words("install uninstall clean distclean test check"),
+    "go": Words("build install mod vet fmt"),
 }
-_TAKE_ANY_WORD = word_set("sudo cd ls rm rmdir mkdir cp mv ln chmod chown grep xargs npx")
-_PROGRAMS = _TAKE_ANY_WORD | _SUBCOMMANDS.keys() | word_set(
+_TAKE_ANY_WORD = Words("sudo cd ls rm rmdir mkdir cp mv ln chmod chown grep xargs npx")
+_PROGRAMS = _TAKE_ANY_WORD | _SUBCOMMANDS.keys() | Words(
     """awk bash cat clang cmake curl df diff du echo export ffmpeg find gcc gzip head java kill less mount
     mysql node openssl perl php ping ps psql pytest python python3 rsync ruby scp sed sh sort source ssh jq
     ssh-keygen tail tar tee touch tr uniq unzip vim wc wget zip"""
 )  # fmt: skip
-_ALSO_WORDS = word_set(
+_ALSO_WORDS = Words(
     """apt brew cargo cat composer echo export find flutter gem go head helm kill less make mount node ping
     poetry sort source tail tar tee touch wc yarn yum zip"""
 )
-_ALSO_VERBS = word_set("go make")  # before their subcommands too, as in "make clean water free"
+_ALSO_VERBS = Words("go make")  # before their subcommands too, as in "make clean water free"
 
 _UNEVEN = Pattern(r"[\n\xa0\u2009\u202f]|\x1b\[[\d;]*+m")
 _WORD = re.compile(

@@ -6,6 +6,7 @@ Every repeat is bounded or can begin only at the start of a token, so a search t
 import re
 
 from nmt_runtime.languages import Pattern
+from nmt_runtime.languages.scripts import SCRIPT_STOPS
 from nmt_runtime.pipeline.placeholders import ATOMS, MARKERS, SLOTS
 from nmt_runtime.pipeline.protect.rules import ANY_LANGUAGE
 
@@ -16,7 +17,7 @@ _END = r"(?![\p{Latin}\d_])"
 _NAME = r"[A-Za-z_][A-Za-z0-9_]*+"
 _PARTICLE = r"(?<=[A-Za-z0-9])[\p{Hangul}\p{Han}\p{Hiragana}\p{Katakana}]"
 
-_URL_CHARACTER = rf"""(?!{_PARTICLE})[^\s<>"`()\[\]“”„«»。，、！？（）「」।{SLOTS}]"""
+_URL_CHARACTER = rf"""(?!{_PARTICLE})[^\s<>"`()\[\]“”„«»，、（）「」{SCRIPT_STOPS}{SLOTS}]"""
 _URL = rf"""
     {_START} (?: [A-Za-z][A-Za-z0-9+]{{1,20}}:// | www\. | (?:mailto|tel|urn|doi|data):(?=\w)
                | (?<![.@-]) (?:[a-z0-9-]++\.){{1,8}} [a-z]{{2,12}} (?::\d+)? /(?=\w) )

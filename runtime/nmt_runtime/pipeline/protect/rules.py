@@ -1,10 +1,9 @@
 """The words that help to tell prose from what is not."""
 
-from functools import lru_cache
 
 import msgspec
 
-from nmt_runtime.languages import Pattern, convert, read_data
+from nmt_runtime.languages import Pattern, rules_from
 
 
 class Rules(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -22,9 +21,7 @@ class Rules(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     laughter: str
 
 
-@lru_cache(256)
-def masking_rules(language: str) -> Rules:
-    return convert(read_data(language, "masking"), Rules)
+masking_rules = rules_from("masking", Rules)
 
 
 ANY_LANGUAGE = masking_rules("")

@@ -7,11 +7,11 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from nmt_runtime.languages import Pattern
-from nmt_runtime.languages.scripts import word_set
+from nmt_runtime.languages import Pattern, Words
+from nmt_runtime.languages.scripts import FULL_STOPS
 from nmt_runtime.pipeline.protect.rules import ANY_LANGUAGE
 
-_KEYWORDS = word_set(
+_KEYWORDS = Words(
     """and as assert async auto await bool break case catch char class const continue def default del do done
     double elif else end enum except export extends extern fi final finally float fn for from func function
     global if implements import in inline int interface is lambda let long mut new not or pass private
@@ -25,7 +25,7 @@ _TRAILING_COMMENT = Pattern(r"\s(?:#\s|//|/\*).*")
 _COMMENT = Pattern(r"\s*+(?:#|//|/\*)|\s++\*")
 _WORDS_IN_A_ROW = Pattern(r"(?<![\w.])[^\W\d_]++(?: [^\W\d_]++(?![\w(]|\.\w))++")
 _SENTENCE_START = Pattern(r"[A-Z][a-z]++(?: [a-z(]|:|\Z)")
-_SENTENCE_END = re.compile(r"[\w)\"'”][.!?।。][\"'”)]?\s*\Z")
+_SENTENCE_END = re.compile(rf"[\w)\"'”][{FULL_STOPS}!?][\"'”)]?\s*\Z")
 _COMMENT_SIGN = re.compile(r"[#/]")
 
 _NAME = r"[A-Za-z_$][\w$]*+"

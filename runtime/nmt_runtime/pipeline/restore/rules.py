@@ -1,10 +1,9 @@
 """One language's rules of spelling and case."""
 
-from functools import lru_cache
 
 import msgspec
 
-from nmt_runtime.languages import Pattern, Words, convert, read_data
+from nmt_runtime.languages import Pattern, Words, rules_from
 
 
 class Rules(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -27,6 +26,4 @@ class Rules(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     label_letter: Pattern
 
 
-@lru_cache(256)
-def spelling_rules(language: str) -> Rules:
-    return convert(read_data(language, "spelling"), Rules)
+spelling_rules = rules_from("spelling", Rules)

@@ -8,7 +8,7 @@ import msgspec
 import regex
 import sentencex
 
-from nmt_runtime.languages import Pattern, Words, convert, get_language, read_data
+from nmt_runtime.languages import Pattern, Words, get_language, rules_from
 from nmt_runtime.languages.scripts import CLOSERS, IDEOGRAPHS, SCRIPT_STOPS, STOPS
 from nmt_runtime.pipeline.placeholders import ATOM, ATOMS, CLOSES, MARKER, SLOTS
 
@@ -29,9 +29,7 @@ class _Rules(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     clause_ends: Pattern
 
 
-@lru_cache(256)
-def _rules(language: str) -> _Rules:
-    return convert(read_data(language, "sentences"), _Rules)
+_rules = rules_from("sentences", _Rules)
 
 
 # What closes a quotation in one language opens it in another, where a word follows at once.
