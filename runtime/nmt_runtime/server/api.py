@@ -17,6 +17,7 @@ from starlette.routing import Route
 
 from nmt_runtime import settings
 from nmt_runtime.formats import registry
+from nmt_runtime.languages import get_language
 from nmt_runtime.languages.tags import language_name, native_name
 from nmt_runtime.models.routes import PIVOT
 from nmt_runtime.server.guard import Failures, Guard, Linger
@@ -123,8 +124,8 @@ class _Api:
     def frontend_settings(self, request: Request) -> Response:
         targets = self._service.directory.targets()
         written = [code for each in (targets.get(PIVOT, []), *targets.values()) for code in each]
-        saved = settings.load().target
-        target = saved if saved and saved in written else next(iter(written), PIVOT)
+        saved = get_language(settings.load().target or "").for_models
+        target = saved if saved in written else next(iter(written), PIVOT)
         return json_reply(
             {
                 "apiKeys": False,

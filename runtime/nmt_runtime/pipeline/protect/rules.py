@@ -1,6 +1,5 @@
 """The words that help to tell prose from what is not."""
 
-
 import msgspec
 
 from nmt_runtime.languages import Pattern, rules_from

@@ -1,6 +1,5 @@
 """One language's rules of spelling and case."""
 
-
 import msgspec
 
 from nmt_runtime.languages import Pattern, Words, rules_from

@@ -1,7 +1,14 @@
+import io
+
 import pytest
+from sentencepiece import SentencePieceTrainer
 
 from nmt_runtime import Translator
+from nmt_runtime.engine.vocabulary import Vocabulary
+from nmt_runtime.models.manifest import Direction
+from nmt_runtime.pipeline.placeholders import Segment
 from nmt_runtime.pipeline.restore.casing import capitals
+from nmt_runtime.pipeline.restore.spelling import Alphabet
 
 
 @pytest.mark.parametrize(
@@ -36,3 +43,23 @@ def test_capitals_follow_the_language():
         "İYİ ILIK",
         "IYI ILIK",
     ]
+
+
+@pytest.mark.parametrize("byte_fallback", [False, True])
+@pytest.mark.parametrize(
+    ("language", "corpus", "text", "shown"),
+    [
+        ("ru", "он ещё не ЕЩ пришёл", "он ЕЩЁ не пришёл", "он ещё не пришёл"),
+        ("tr", "bu iyi değil", "bu DEĞİL", "bu değil"),
+        ("zh", "二〇二四年", "二〇二四年", "二〇二四年"),
+    ],
+)
+def test_what_can_be_read_is_judged_alike_in_every_script(language, corpus, text, shown, byte_fallback):
+    model = io.BytesIO()
+    SentencePieceTrainer.train(
+        sentence_iterator=iter([corpus] * 20), model_writer=model, model_type="bpe", character_coverage=1.0,
+        vocab_size=400, hard_vocab_limit=False, byte_fallback=byte_fallback, minloglevel=2, num_threads=1,
+    )  # fmt: skip
+    vocabulary = Vocabulary.from_sentencepiece(model.getvalue())
+    alphabet = Alphabet(vocabulary, vocabulary, Direction(source=language, target="en", start_id=0))
+    assert alphabet.hide_unreadable(text, Segment(text)) == (shown, False)
