@@ -107,7 +107,7 @@ def test_a_ruinous_run_says_so_and_hands_over_the_student_as_it_was(student_en_p
     assert all(np.array_equal(before[name], after[name]) for name in before)
 
 
-def test_a_student_learns_a_house_term_and_stays_as_small(student_en_pt, tmp_path):
+def test_a_student_learns_a_house_term_and_stays_as_small_and_fast(student_en_pt, tmp_path):
     rows = [
         (f"Open file {n} in the ☃ folder.", f"Abra o ficheiro {n} no diretório ☃.") for n in range(10, 70)
     ]
@@ -117,7 +117,8 @@ def test_a_student_learns_a_house_term_and_stays_as_small(student_en_pt, tmp_pat
     before, after = read_manifest(student_en_pt), read_manifest(tuned)
     assert after.direction("en", "pt").scores["pairs.chrf"] > start["dev_chrf"] + 5
     assert (after.network, after.decoding.beam_size) == (before.network, 1)
-    assert after.graphs["float32"].weights == after.graphs["int8"].weights
+    assert (after.graphs, after.states) == (before.graphs, before.states)
+    assert read_model_folder(tuned).input_steps == read_model_folder(student_en_pt).input_steps != {}
 
     def size(folder, manifest):
         return sum((folder / name).stat().st_size for name in manifest.checksums)

@@ -49,7 +49,7 @@ def test_a_firefox_model_learns_words_beyond_its_shortlist(tmp_path, toy_student
     recipe = toy_recipe(tmp_path, model={"fine_tune": str(tmp_path / "base")}, training=training)
     assert right_after_training(recipe, tmp_path) >= 20
     tuned = read_model_folder(tmp_path / "model")
-    assert (tuned.shortlist, tuned.decoding.beam_size) == (None, 1)
+    assert (tuned.shortlist, tuned.input_steps, tuned.decoding.beam_size) == (None, {}, 1)
     stored = safetensors.numpy.load_file(tmp_path / "model/weights.int8.1.safetensors")
     assert np.unique(stored["encoder.embedding.weight.scale"]).size > 1  # the base has one for the table
 

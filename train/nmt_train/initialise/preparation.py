@@ -63,7 +63,6 @@ def run_fingerprint(recipe: Recipe, dataset: Dataset) -> str:
 def make_plan(recipe: Recipe, dataset: Dataset, work: Path, threads: int) -> Plan:
     settings = recipe.model
     base = _read_model(settings.fine_tune, recipe) if settings.fine_tune else None
-    base = base and dataclasses.replace(base, shortlist=None)  # it would forbid what training teaches
     recipe = with_defaults(recipe, base)
     for bitext in dataset.corpora:
         if base and bitext.settings.synthesize:

@@ -221,4 +221,5 @@ def _grow(model: Checkpoint, pieces: Sequence[str], generator: np.random.Generat
         source_vocabulary=source,
         target_vocabulary=target,
         int8_scales={},
+        shortlist=None,
     )

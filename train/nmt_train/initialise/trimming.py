@@ -29,6 +29,7 @@ def trim(model: Checkpoint, sets: Sequence[PairSet], size: int) -> Checkpoint:
     model = dataclasses.replace(
         model,
         int8_scales={},
+        shortlist=None,
         network=replace(network, source_vocabulary_size=len(kept)),
         weights={name: weight[kept] if name in by_id else weight for name, weight in model.weights.items()},
         source_vocabulary=vocabularies.restrict(model.source_vocabulary, kept),
@@ -41,6 +42,7 @@ def trim(model: Checkpoint, sets: Sequence[PairSet], size: int) -> Checkpoint:
     return dataclasses.replace(
         model,
         int8_scales={},
+        shortlist=None,
         network=replace(network, source_vocabulary_size=len(kept), target_vocabulary_size=len(kept)),
         target_vocabulary=vocabularies.restrict(model.target_vocabulary, kept),
         directions=tuple(replace(each, start_id=renumber[each.start_id]) for each in model.directions),

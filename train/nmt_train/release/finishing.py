@@ -4,6 +4,8 @@ import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
 
+import torch
+
 from nmt_export.networks.checkpoint import Checkpoint
 from nmt_export.readers.folder import read_model_folder
 from nmt_export.writer import write_model
@@ -17,11 +19,14 @@ from nmt_train.initialise.trimming import trim
 from nmt_train.release.card import CARD_NAME, Findings, write_card
 from nmt_train.release.evaluation import evaluate, record_scores
 from nmt_train.release.parity import check_parity
+from nmt_train.training.anchor import relative_change
 from nmt_train.training.loop import Selection
 from nmt_train.training.reports import write_metrics, write_plots
 from nmt_train.training.run_folder import Progress
 
 MISTAKE_SAMPLE = 25  # sentences of each dev set
+# Up to this, the starting model's shortlist and its ranges of activations still fit, and keep it fast.
+SLIGHT_CHANGE = 0.012
 
 
 def trained_model(plan: Plan, selection: Selection) -> Checkpoint:
@@ -35,6 +40,9 @@ def trained_model(plan: Plan, selection: Selection) -> Checkpoint:
     # A trained matrix is rounded afresh: on its old int8 steps, a small change would be rounded away.
     scales = {name: steps for name, steps in start.int8_scales.items() if name not in selection.weights}
     model = dataclasses.replace(start, weights=weights, int8_scales=scales, directions=tuple(offered))
+    origin = {name: torch.tensor(start.weights[name]) for name in selection.weights}
+    if origin and relative_change(selection.weights, origin) > SLIGHT_CHANGE:
+        model = dataclasses.replace(model, input_steps={}, shortlist=None)
     return trim(model, plan.train, recipe.vocabulary.trim_to) if recipe.vocabulary.trim_to else model
 
 
