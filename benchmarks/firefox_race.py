@@ -54,10 +54,9 @@ def seeded_base_memory(real: Path, work: Path, *, flat: bool) -> tuple[Path, Pat
     if not folder.exists():
         config = marian_writer.student_config(384, 32000, encoder=6, decoder=4, heads=8, hidden=1536)
         tensors = marian_writer.random_tensors(config)
-        tensors["decoder_ff_logit_out_b"][0, :2] = -300
+        tensors["decoder_ff_logit_out_b"][0, :2] = -15
         if not flat:
             tensors["Wemb"][2:50] *= 3
-            tensors["decoder_l4_ffn_ffn_ln_scale"] *= 1.5
         shutil.copytree(real, files, ignore=shutil.ignore_patterns("model*.bin"), dirs_exist_ok=True)
         (files / "model.enpt.intgemm.alphas.bin").write_bytes(marian_writer.binary_model(config, tensors))
         write_model(read_checkpoint(files), folder)

@@ -152,8 +152,10 @@ class _Scheduler:
                     break
                 longest, tokens, narrow = max(longest, own), tokens + own, narrow + waiting[-1].is_narrow
                 batch[waiting.pop()] = call
-            if not waiting:
-                del call.waiting[kind]
+            # Kinds take turns too, or retries with another beam would all wait for the end of the job.
+            del call.waiting[kind]
+            if waiting:
+                call.waiting[kind] = waiting
         self._calls.append(self._calls.pop(self._calls.index(first)))
         return batch
 

@@ -118,6 +118,11 @@ def test_a_few_narrow_retries_take_no_room_from_first_tries(bench, retries, more
     assert bench.sizes[0] == batch_size(30, 30, 4) + more
 
 
+def test_requests_of_another_kind_do_not_wait_for_the_end_of_a_job(bench):
+    bench.run(asking(*[30] * 500, lanes=1) + asking(30))
+    assert bench.sizes.index(1) == 1 < len(bench.sizes) - 2
+
+
 def test_callers_that_wait_for_one_model_share_a_batch(bench):
     first = bench.hold(asking(5, text="hold"))
     others = [
