@@ -77,10 +77,11 @@ def t5_small(t5_checkpoint, run_cache):
 @pytest.fixture(scope="session")
 def students(run_cache):
     """The real Firefox students: their `files`, a converted `folder`, or `install` into the test's home."""
-    from support.students import Students, lacking
+    from support.students import Students
 
     if not os.environ.get("NMT_TEST_FIREFOX"):
-        lacking("needs NMT_TEST_FIREFOX, a folder of Mozilla's model files or a folder of such folders")
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip  # or CI would be green without them
+        give_up("needs NMT_TEST_FIREFOX, a folder of Mozilla's model files or a folder of such folders")
     return Students(Path(os.environ["NMT_TEST_FIREFOX"]), run_cache)
 
 

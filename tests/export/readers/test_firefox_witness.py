@@ -27,7 +27,11 @@ def ours(student, folder, sources=SOURCES):
 
 
 def test_both_engines_translate_alike_with_a_real_student(students, tmp_path):
-    files, (source, target) = find_files(students.files(students.any), ()), students.any.split("-", 1)
+    files, source, target = (
+        find_files(students.files(students.any), ()),
+        students.any_source,
+        students.any_target,
+    )
     vocabularies = read_unpacked(files.source_vocabulary), read_unpacked(files.target_vocabulary)
     student = Student(read_unpacked(files.model), vocabularies, None)
     sentences = known_sentences()[source] + SENTENCES.get(source, [])

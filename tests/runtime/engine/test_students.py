@@ -18,7 +18,7 @@ def translated(folder, sentences, beam_size=1, **options):
 @pytest.fixture(scope="module")
 def sentences(students):
     """Of many lengths, in the source language of whichever student is at hand."""
-    known = known_sentences()[students.any.partition("-")[0]]
+    known = known_sentences()[students.any_source]
     return [
         " ".join((known * 2)[start : start + count]) for count in (1, 2, 4) for start in range(len(known))
     ]
@@ -26,7 +26,7 @@ def sentences(students):
 
 @pytest.mark.parametrize("precision", ["int8", "float32"])
 def test_every_known_sentence_is_recognisable(students, student, precision):
-    source, target = students.any.split("-", 1)
+    source, target = students.any_source, students.any_target
     found = translated(student, known_sentences()[source], precision=precision)
     assert all(recognisable(found, source, target))
 
@@ -43,7 +43,7 @@ def test_a_translation_does_not_depend_on_its_batch_or_the_threads(student, sent
 
 def test_int8_says_nearly_what_float32_says(students, student, sentences):
     rounded, exact = (translated(student, sentences, precision=each) for each in ("int8", "float32"))
-    assert score(rounded, exact, students.any.split("-", 1)[1]).chrf > 90
+    assert score(rounded, exact, students.any_target).chrf > 90
 
 
 @pytest.mark.parametrize(("source", "target"), [("en", "pt"), ("pt", "en")])
