@@ -4,25 +4,28 @@
 """
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 
-import regex
-
 from nmt_runtime.languages.language import DATA, Pattern, Words, get_language, read_data
 
 _SHARED = read_data("", "amounts")
-_FOLDS = {ord(character): plain for character, plain in _SHARED["folds"]}
+_FOLDS = dict(_SHARED["folds"])
+_FOLDED = re.compile(f"[{re.escape(''.join(_FOLDS))}]")
 _NO_OPTIONAL_MARKS = dict.fromkeys(map(ord, _SHARED["optional_marks"]))
 _CASED = ("letters", "symbols", "glued")
-_TAIL = regex.compile(r"[\p{L}\p{M}]{0,12}")
+_CODES = {form for form in " ".join(_SHARED["symbols"].values()).split() if len(form) == 3 and form.isupper()}
+_WORD = re.compile(r"[^\x00-`{-\xbf\u2000-\u20cf।॥]+")  # quicker than a class of letters
+_TAIL = Pattern(r"[\p{L}\p{M}]{0,12}")
 _SHORTEST_STEM, _SHORTEST_IN_COMPOUND = 3, 4
 _LONGEST_FORM = 40
 _LAST_LATIN = "\u036f"
 
+SIGN = Pattern(r"\p{Sc}")
 KEPT, NEVER_ADDED = Words(_SHARED["kept"]), Words(_SHARED["never_added"])
 FAMILIES = {name: Words(units) for name, units in _SHARED["families"].items()}
 
@@ -34,13 +37,17 @@ def are_rivals(units: frozenset[str], others: frozenset[str]) -> bool:
 
 def fold(text: str) -> str:
     """In lower case and one spelling, with every character in its place."""
-    return (
-        text.lower().replace("-", " ") if text.isascii() else text.replace("İ", "i").lower().translate(_FOLDS)
-    )
+    text = text.replace("İ", "i").lower()  # the one letter whose lower case is two
+    for character in "-" if text.isascii() else set(_FOLDED.findall(text)):
+        text = text.replace(character, _FOLDS[character])
+    return text
 
 
 def _spellings(form: str) -> set[str]:
-    return {fold(form)} if form.isascii() else {fold(form), fold(form).translate(_NO_OPTIONAL_MARKS)}
+    if (form := fold(form)).isascii():
+        return {form}
+    bare = form.translate(_NO_OPTIONAL_MARKS)
+    return {form, bare, bare.replace(" ", "")}
 
 
 class Entry(NamedTuple):
@@ -84,26 +91,17 @@ class Table:
     def at(self, text: str, folded: str, start: int, *, in_word: bool = False) -> Term | None:
         """With `in_word`, even a short form may run on into other letters."""
         lexicon, beginning = self._lexicon, None
-        for stem in filter(
-            folded[start : start + _LONGEST_FORM].startswith,
-            self._index.get(folded[start : start + 2], self._single),
-        ):
+        stems = self._index.get(folded[start : start + 2], self._single)
+        for stem in filter(folded[start : start + _LONGEST_FORM].startswith, stems):
             end = start + len(stem)
             tail = _TAIL.match(folded, end)[0] if _TAIL.fullmatch(stem[-1]) else ""
-            tail = "" if stem[-1] < _LAST_LATIN < tail else tail  # a particle in another script
-            tail = (
-                ""
-                if len(stem) == 1 and len(tail) == 3 and tail in self._stems and text[end].isupper()
-                else tail
-            )  # "TEUR"
+            # A particle in another script may follow, or a currency's code, as in "TEUR".
+            if stem[-1] < _LAST_LATIN < tail or (len(stem) == 1 and text[end : end + len(tail)] in _CODES):
+                tail = ""
             entries = [
                 entry
                 for entry in self._stems[stem]
-                if (
-                    entry.inflects
-                    or not tail
-                    or (entry.kind in _CASED and not lexicon.spaced and stem > _LAST_LATIN)
-                )
+                if (entry.inflects or not tail)
                 and (entry.kind not in _CASED or stem.upper() == stem or text.startswith(entry.form, start))
             ]
             if not entries:
@@ -126,6 +124,17 @@ class Table:
                 end = term.end
                 yield term
 
+    @cached_property
+    def _first_words(self) -> frozenset[str]:
+        words = (word for stem in self._stems for word in _WORD.findall(stem)[:1])
+        return frozenset(word + ending for word in words for ending in ("", *self._lexicon.endings))
+
+    def may_be_in(self, folded: str) -> bool:
+        """A quick test for a sure term that is a word, where a language's endings can all be listed."""
+        if not self._lexicon.lists_its_endings or any(map(folded.__contains__, self._lexicon.in_compounds)):
+            return True
+        return not self._first_words.isdisjoint(_WORD.findall(folded))
+
     def inside_words(self, folded: str) -> Iterator[Entry]:
         """The entries that may be the last part of a compound."""
         for stem, entries in self._stems.items():
@@ -134,14 +143,11 @@ class Table:
 
     def resembles(self, folded: str, values: frozenset[str]) -> bool:
         """Whether some word is nearly a form of one of these. Borrowed words are spelt in many ways."""
-        forms = [
-            stem
-            for stem, entries in self._stems.items()
-            if len(stem) > _SHORTEST_IN_COMPOUND and any(each.value in values for each in entries)
-        ]
-        words = set(_TAIL.findall(folded))
+        words = set(_WORD.findall(folded))
         return any(
-            get_close_matches(form, {word[: len(form) + 1] for word in words}, 1, 0.8) for form in forms
+            get_close_matches(stem, {word[: len(stem) + 1] for word in words}, cutoff=0.8)
+            for stem, entries in self._stems.items()
+            if len(stem) > _SHORTEST_IN_COMPOUND and any(entry.value in values for entry in entries)
         )
 
 
@@ -155,14 +161,12 @@ class Lexicon:
         self._own = [cldr, {key: value for key, value in own.items() if value is not _SHARED.get(key)}]
         self._ignored = Words(own.get("ignored", ""))
         self.known = bool(cldr)
-        self.attaching, self.spaced, self.right_to_left = (
-            language.attaching,
-            language.spaced,
-            language.right_to_left,
-        )
+        self.attaching, self.right_to_left = language.attaching, language.right_to_left
         self.twelve_hours: bool = cldr.get("twelve_hours", False)
         self.endings = tuple(sorted(fold(own.get("endings", "")).split(), key=len, reverse=True))
         self.shortest_stem: int = own.get("shortest_stem", 99)
+        self.lists_its_endings = not own.keys() & {"shortest_stem", "prefixes"}
+        self.in_compounds: list[str] = own.get("in_compounds", "").split()
         self.period_first: bool = own.get("period_first", False)
         self.mixed_marks: bool = own.get("mixed_marks", False)
         self.full_hour: str = own.get("full_hour", "")
@@ -173,6 +177,7 @@ class Lexicon:
         prefix = f"[{own['prefixes']}]{{0,3}}" if "prefixes" in own else ""
         start = rf"(?<=(?<![\p{{L}}\p{{M}}]){prefix})" if language.spaced else ""
         self.word_start = Pattern(rf"(?s)(?:{start}\p{{L}}|[\p{{Sc}}\p{{So}}%‰]).?")
+        self.cues: dict[str, str] = own["cues"]
         self._cues: dict[str, Table] = {}
 
     def entries(self, *kinds: str) -> Iterator[Entry]:
@@ -206,9 +211,6 @@ class Lexicon:
             self._cues[name] = Table([*entries, *(self._cue("other") if name == "minus" else ())], self)
         return self._cues[name]
 
-    def has_cue(self, name: str) -> bool:
-        return name in self._own[1].get("cues", ())
-
     @cached_property
     def measures(self) -> Table:
         """What may follow a figure."""
@@ -229,11 +231,12 @@ class Lexicon:
     @cached_property
     def telling(self) -> Table:
         """What is worth comparing even in a sentence with no figure."""
-        compared, shortest = set[str]().union(*FAMILIES.values()), 2 if self.attaching else 3
+        compared = set[str]().union(*FAMILIES.values()) - Words(_SHARED["everyday"])
         units = (
             entry
             for entry in self.entries("units", "symbols")
-            if entry.value in compared and (len(entry.form) >= shortest or not entry.form.isalpha())
+            if SIGN.search(entry.form)
+            or (entry.value in compared and min(map(len, _spellings(entry.form))) > 2 - self.attaching)
         )
         numbers = () if self.attaching else self.entries("cardinals")
         return Table([*units, *numbers, *self.entries("months"), *self._cue("other")], self)

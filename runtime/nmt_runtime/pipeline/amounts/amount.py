@@ -1,16 +1,25 @@
 """Reads the amounts of one sentence."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 from itertools import pairwise
-from math import prod
 from typing import Literal
 
 from nmt_runtime.languages import Pattern
-from nmt_runtime.languages.lexicon import FAMILIES, Table, Term, are_rivals, fold, get_lexicon, number_marks
+from nmt_runtime.languages.lexicon import (
+    FAMILIES,
+    SIGN,
+    Table,
+    Term,
+    are_rivals,
+    fold,
+    get_lexicon,
+    number_marks,
+)
 from nmt_runtime.pipeline.amounts.figures import CODE, FIGURE, digits, plain, values
 from nmt_runtime.pipeline.placeholders import CLOSES
 
@@ -22,6 +31,8 @@ _GAP = Pattern(rf"(?:\)(?<=\p{{Sc}}\([\d.,]+\)))?[{CLOSES}\u200e\u200f]?\s?")  #
 _SHORT_GAP = Pattern(r"(?:(?<=\p{L}{2})\.)?\s?")
 _UNIT_BEFORE = Pattern(r"(?r)(?:(?<!\p{L})R?\p{Sc}|\p{Sc}|%|(?<!\w)\p{Lu}\p{L}{1,2}\.?)\s?\(?")
 _RUNS_ON = Pattern(r"['’&]\p{L}|\.\p{Ll}|-\d")
+# After a price, as in "$40 m²", "$60 B&B", "$5 T-shirt" or the sizes in "S $18 M $20".
+_OTHER_LETTER = Pattern(r"\p{L}++[²³&]|(?<=\s)(?:\p{L}++[-/]|\p{Lu}\b)")
 _OWN_PRICE = Pattern(r"[\p{Sc}%]\d|(?<=\s)\p{Sc}\s\d(?<!\d\s\p{Sc}\s\d)")
 _NEGATIVE = Pattern(r"(?r)(?<=^|[\s(=:])(?<!\d\s)[-−]\p{Sc}?")
 _LOSS = Pattern(r"(?r)\(\p{Sc}|\p{Sc}\(")
@@ -38,6 +49,7 @@ _VERSION = re.compile(r"\d+\.\d\d?")
 _NAME_BEFORE = Pattern(r"(?r)\p{Lu}\w{1,30}\s|#")
 _WORD_BEFORE = Pattern(r"(?r)(?<![\p{L}.])\p{L}[\p{L}.°]{0,15}\s?")
 _BEFORE_HOUR = Pattern(r"\s?(?:[\p{L}\p{M}]{1,3}\s)?")
+_DEGREES = frozenset({"celsius", "fahrenheit"})
 _MOST_MULTIPLIERS, _SHORTEST_IN_COMPOUND = 4, 5
 
 
@@ -48,7 +60,7 @@ class Amount:
     stop: int  # of its multiplier and unit
     figure: str  # in ASCII digits
     value: Decimal | None  # before the multiplier
-    kind: Literal["number", "time", "date", "label"] = "number"  # a label is a version, a section or a code
+    kind: Literal["number", "time", "date", "decade", "label"] = "number"  # a label is a version or a code
     sign: str = ""  # "-", "+" for "18+", or "(" for the brackets of a loss
     multiplier: int = 1
     scale: Term | None = None  # the first word of the multiplier, even where that may be something else
@@ -70,13 +82,18 @@ class Reading:
 
     def __init__(self, text: str, language: str) -> None:
         self.text, self.language, self.lexicon = text, language, get_lexicon(language)
-        self.folded = fold(text)
         self.amounts = self._amounts() if DIGIT.search(text) else []
+
+    @cached_property
+    def folded(self) -> str:
+        return fold(self.text)
 
     @cached_property
     def terms(self) -> list[Term]:
         """Its months, currencies, measures and numbers in words."""
-        return self.scan(self.lexicon.telling)
+        table = self.lexicon.telling
+        may_have_some = table.may_be_in(self.folded) or SIGN.search(self.text)
+        return self.scan(table) if may_have_some else []
 
     @cached_property
     def months(self) -> list[Term]:
@@ -114,11 +131,7 @@ class Reading:
 
     def minus_words(self) -> Iterator[tuple[int, int]]:
         """Where a word stands for the minus of a temperature."""
-        starts = {
-            amount.start
-            for amount in self.amounts
-            if "celsius" in amount.units or "fahrenheit" in amount.units
-        }
+        starts = {amount.start for amount in self.amounts if amount.units & _DEGREES}
         words = self.lexicon.patterns["minus"].finditer(self.folded) if starts else ()
         return (word.span() for word in words if word.end() in starts)
 
@@ -164,7 +177,7 @@ class Reading:
         amount.readings = frozenset(readings or {figure})
         self._read_measure(amount)
         self._read_kind(amount, last)
-        if self.lexicon.right_to_left and amount.sign == "-" and not amount.units & {"celsius", "fahrenheit"}:
+        if self.lexicon.right_to_left and amount.sign == "-" and not amount.units & _DEGREES:
             amount.sign = ""  # there, a dash is often typed on the far side of its space
         return amount
 
@@ -197,7 +210,7 @@ class Reading:
             if not is_sure:
                 doubtful = term
                 break
-            amount.stop, amount.multiplier, term = term.end, prod(map(max, scales)), following
+            amount.stop, amount.multiplier, term = term.end, math.prod(map(max, scales)), following
         for options in scales:
             amount.readings = frozenset(
                 each * scale if isinstance(each, Decimal) else each
@@ -225,11 +238,7 @@ class Reading:
         if term.values("multipliers") and not is_unit:
             return term.sure
         if amount.is_price:
-            is_glued, rest = not text[term.start - 1].isspace(), text[term.end : term.end + 2]
-            stands_apart = rest[:1] not in ("-", "/") and (
-                term.end - term.start > 1 or text[term.start].islower()
-            )
-            return rest[:1] not in ("²", "³", "&") and (is_glued or stands_apart)
+            return not _OTHER_LETTER.match(text, term.start)
         if not (following and following.sure and following.values("units", "symbols") & FAMILIES["money"]):
             return False
         # "30m euros" is a price, and "a 7.5t Euro 6 lorry" is not.
@@ -242,23 +251,21 @@ class Reading:
             return
         if _DATE.fullmatch(figure):
             amount.kind = "date"
-        elif (
-            last and last.clock and last.figure.isdigit() and _MINUTES.fullmatch(text, last.stop, amount.end)
-        ):
+        elif last and last.clock and last.stop > last.end and _MINUTES.fullmatch(text, last.stop, amount.end):
             amount.readings = frozenset() if figure == "00" else amount.readings
         elif (time := _TIME.fullmatch(figure)) and self._read_time(amount, int(time[1]), last):
             amount.kind = "time"
         elif not figure.isdigit() and not amount.units and self._is_label(amount, last):
             amount.kind = "label"
             amount.readings |= {digits(figure)}
-        if figure.isdigit() and len(figure) == 4 and self.after("clock", amount.end):  # as in "0230 UTC"
+        elif figure.isdigit() and len(figure) == 4 and self.after("clock", amount.end):  # as in "0230 UTC"
             amount.pieces = tuple(_whole(each) for each in (figure[:2], figure[2:]) if each != "00")
-        elif figure.isdigit() and len(figure) in (2, 4):  # the 90s are the 1990s, and 2013-14 ends in 2014
-            is_decade = figure.endswith("0") and self.after("decade", amount.end)
-            if len(figure) == 2 and (is_decade or _SHORT_YEAR.match(text, 0, amount.start)):
-                amount.readings |= {Decimal("19" + figure), Decimal("20" + figure)}
-            elif is_decade:
-                amount.readings |= {Decimal(figure[2:])}
+        elif figure.isdigit() and len(figure) == 4 and figure[3] == "0" and self.after("decade", amount.end):
+            amount.kind = "decade"
+        if (
+            len(figure) == 2 and figure.isdigit() and _SHORT_YEAR.match(text, 0, amount.start)
+        ):  # as in 2013-14
+            amount.readings |= {Decimal("19" + figure), Decimal("20" + figure)}
 
     def _is_label(self, amount: Amount, last: Amount | None) -> bool:
         """As in "Python 3.11" or "sections 4.1 and 4.2", which must not become "3,11"."""
@@ -292,19 +299,14 @@ class Reading:
             amount.period = period
         if not (word or amount.period or ":" in amount.figure):
             return False
-        amount.clock, amount.units = bool(word) or not amount.figure.isdigit(), frozenset()
+        amount.clock, amount.units, amount.unit = bool(word) or not amount.figure.isdigit(), frozenset(), None
         hours = {hour}
         if hour > 12 or hour == 0:
             amount.hour = hour % 24
-        elif (
-            amount.period
-            and (told := _hours(hour, float(min(amount.period.values("periods")))))
-            and len(told) == 1
-        ):
-            (amount.hour,) = told
-            hours |= {amount.hour, amount.hour or 24}
         elif amount.period or (word and lexicon.twelve_hours):
-            hours |= {hour + 12, (hour + 12) % 24}
+            told = _hours(hour, float(min(amount.period.values("periods"))) if amount.period else math.nan)
+            amount.hour = min(told) if len(told) == 1 else None
+            hours |= told | {each or 24 for each in told}
         first = frozenset(map(Decimal, hours))
         if amount.figure.isdigit():
             amount.readings = first
@@ -326,9 +328,8 @@ def _hours(hour: int, middle: float) -> set[int]:
 
 
 def _whole(figure: str) -> Readings:
-    return frozenset(
-        {figure if figure[0] == "0" and len(figure) > 2 else Decimal(figure)}
-    )  # zeros count in a code
+    is_code = figure[0] == "0" and len(figure) > 2  # so its zeros count
+    return frozenset({figure if is_code else Decimal(figure)})
 
 
 def _share(lower: Amount, upper: Amount) -> None:
@@ -337,12 +338,7 @@ def _share(lower: Amount, upper: Amount) -> None:
         scaled = (each for each in upper.readings if isinstance(each, Decimal))
         lower.readings |= {lower.value * (each / upper.value) for each in scaled}
     lower.units = lower.units or upper.units
-    if (
-        upper.kind == "time"
-        and upper.period
-        and lower.hour is None
-        and (time := _TIME.fullmatch(lower.figure))
-    ):
+    if upper.period and lower.hour is None and (time := _TIME.fullmatch(lower.figure)):
         later = {Decimal(time[1]) + 12}
         if lower.pieces:
             lower.pieces = (lower.pieces[0] | later, *lower.pieces[1:])
@@ -368,11 +364,9 @@ def _compounds(found: list[Amount], text: str) -> list[Amount]:
             last.readings = frozenset(
                 one + two for one in last.readings if isinstance(one, Decimal) for two in rest
             )
-            last.stop, last.units, last.unit = (
-                amount.stop,
-                last.units or amount.units,
-                last.unit or amount.unit,
-            )
+            last.stop = amount.stop
+            if not last.unit:
+                last.units, last.unit = amount.units, amount.unit
         else:
             joined.append(amount)
     return joined

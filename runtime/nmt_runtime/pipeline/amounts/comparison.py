@@ -8,14 +8,12 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from nmt_runtime.languages import Pattern
-from nmt_runtime.languages.lexicon import KEPT, NEVER_ADDED, Term, are_rivals
+from nmt_runtime.languages.lexicon import KEPT, NEVER_ADDED, SIGN, Term, are_rivals
 from nmt_runtime.pipeline.amounts.amount import Amount, Reading, Readings
 from nmt_runtime.pipeline.amounts.figures import digits
-from nmt_runtime.pipeline.amounts.rewriting import half_hours_in_figures
 from nmt_runtime.pipeline.amounts.words import cardinals, halves, spelled
 from nmt_runtime.pipeline.placeholders import SLOT
 
-_SIGN = Pattern(r"\p{Sc}")
 _MINUS = Pattern(r"(?<![\p{Latin}\d])[-−–－]\s?\p{Sc}?\d|\d-(?!\w)")
 _DASH = Pattern(r"[\p{Pd}−]")
 _BRACKETED = Pattern(r"[(（][^()\d]{0,9}\d|[-−]\p{Sc}?\d")
@@ -28,6 +26,8 @@ _DOLLAR_OF = Pattern(r"\b(AU?|CA?|NZ|HK|SG?|MX)\$\s?\d")
 
 
 def numbers_changed(ours: Reading, theirs: Reading) -> bool:
+    if not (ours.amounts or theirs.amounts or ours.terms):
+        return _half_lost(ours, theirs)
     lost, added = _left_over(ours, theirs) if ours.amounts or theirs.amounts else ([], [])
     if (lost and _unexplained(lost, theirs, added)) or (added and _unexplained(added, ours, lost)):
         return True
@@ -79,13 +79,6 @@ def _unexplained(figures: list[Readings], other: Reading, others_figures: list[R
     """Whether some of these figures are not among the other side's words either."""
     if not other.lexicon.known:
         return bool(others_figures)
-    if (in_figures := half_hours_in_figures(other.text, other.language)) != other.text:
-        times = [each for each in Reading(in_figures, other.language).amounts if each.figure.endswith(":30")]
-        words = [
-            *spelled(Reading(in_figures, other.language)),
-            *(piece for each in times for piece in each.pieces),
-        ]
-        return bool(_unmatched(figures, words)[0])
     return bool(_unmatched(figures, list(spelled(other)))[0])
 
 
@@ -102,7 +95,7 @@ def _sign_changed(ours: Reading, theirs: Reading) -> bool:
         and added > len(_DASH.findall(ours.text)) + ours.says("minus")
     ):
         return True
-    if "+" in signs and "+" not in theirs.text and theirs.lexicon.has_cue("or_more"):
+    if "+" in signs and "+" not in theirs.text and "or_more" in theirs.lexicon.cues:
         return not theirs.says("or_more")
     return "(" in signs and not _BRACKETED.search(theirs.text)
 
@@ -172,7 +165,8 @@ def _words_changed(ours: Reading, theirs: Reading) -> bool:
 
 
 def _half_lost(ours: Reading, theirs: Reading) -> bool:
-    if not (theirs.lexicon.has_cue("half") and any(halves(ours, "and_a_half"))):
+    has_half = any(word in ours.folded for word in ours.lexicon.cues.get("half", "").split())
+    if not (has_half and "half" in theirs.lexicon.cues and any(halves(ours, "and_a_half"))):
         return False
     text = theirs.folded
     if not ours.lexicon.patterns["only_a_half"].search(ours.folded):
@@ -184,7 +178,7 @@ def _half_lost(ours: Reading, theirs: Reading) -> bool:
 
 def units_changed(ours: Reading, theirs: Reading) -> bool:
     if not (
-        ours.amounts or ours.terms or theirs.amounts or SLOT.search(ours.text) or _SIGN.search(theirs.text)
+        ours.amounts or ours.terms or theirs.amounts or SLOT.search(ours.text) or SIGN.search(theirs.text)
     ):
         return False
     partners = defaultdict(list)
@@ -231,7 +225,7 @@ def _unit_changed(amount: Amount, others: list[Amount], ours: Reading, theirs: R
 def _named(side: Reading, other: Reading) -> Iterator[tuple[frozenset[str], bool]]:
     """The units of one side that the other does not mention, and whether each is a currency's sign."""
     named = {
-        (term.values("units", "symbols"), bool(_SIGN.search(side.text, term.start, term.end)))
+        (term.values("units", "symbols"), bool(SIGN.search(side.text, term.start, term.end)))
         for term in side.terms
         if term.sure
     }

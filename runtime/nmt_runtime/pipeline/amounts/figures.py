@@ -3,14 +3,12 @@
 import unicodedata
 from decimal import Decimal
 
-import regex
-
 from nmt_runtime.languages import Pattern
 from nmt_runtime.languages.lexicon import number_marks
 
 # A law's number or a postcode, such as 10.931/04 or 12.345-000. A range or a rate is none.
 CODE = Pattern(r"(?<!\p{Sc}\s?)\d{1,3}(?:[.,]\d{3})++(?:/\d++|-(?:0\d++|\d{1,3}+(?!\d)))++(?![.,]\d)")
-FIGURE = regex.compile(
+FIGURE = Pattern(
     rf"(?=[\d.])(?:{CODE.source}|(?:\d{{1,3}}(?:[ \u00a0\u202f\u2009]\d{{3}}(?!\d))++|\d++|(?<![\w.])\.\d++)"
     r"(?:[.,:'’٫٬．：]\d++)*+)"
 )

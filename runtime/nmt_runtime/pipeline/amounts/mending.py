@@ -1,8 +1,8 @@
 """Puts right the slips in a translation's figures that leave no doubt of what was meant."""
 
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import pairwise, product
 
 from nmt_runtime.languages import Pattern
 from nmt_runtime.languages.lexicon import number_marks
@@ -18,7 +18,7 @@ _MAY_BE_LABEL = Pattern(r"\d+\.\d\d?")
 
 
 def mend(ours: Reading, theirs: Reading) -> Reading:
-    for repair in (_marks, _hours, _doubled_signs, _wrong_digits, _marks) if ours.amounts else ():
+    for repair in (_wrong_digits, _marks, _hours, _doubled_signs) if ours.amounts else ():
         if (text := edited(theirs.text, repair(ours, theirs))) != theirs.text:
             theirs = Reading(text, theirs.language)
     return theirs
@@ -73,19 +73,14 @@ def _hours(ours: Reading, theirs: Reading) -> Iterator[Edit]:
         return
     sources = _by_dial(ours)
     # The start of "2 to 5 pm" would be left behind.
-    ends = {
-        upper
-        for lower, upper in zip(ours.amounts, ours.amounts[1:], strict=False)
-        if ours.is_range(lower, upper) and not lower.period
-    }
+    ends = {high for low, high in pairwise(ours.amounts) if ours.is_range(low, high) and not low.period}
     for dial, times in _by_dial(theirs).items():
         given = [amount for amount, _ in sources[dial]]
         hours = [amount.hour for amount in given if amount.hour is not None]
         is_clear = len(hours) == len(given) == len(times)
-        if is_clear and sorted(hours) == sorted(
-            written % 24 if each.hour is None else each.hour for each, written in times
-        ):
-            hours = [written if each.hour is None else each.hour for each, written in times]
+        as_written = [written if each.hour is None else each.hour for each, written in times]
+        if is_clear and sorted(hours) == sorted(each % 24 for each in as_written):
+            hours = as_written  # right, in another order
         for place, (time, written) in enumerate(times):
             hour = hours[place] if is_clear else time.hour if written > 12 else None
             if time.period and is_marker(time.period):
@@ -132,27 +127,19 @@ def _doubled_signs(ours: Reading, theirs: Reading) -> Iterator[Edit]:
 
 def _wrong_digits(ours: Reading, theirs: Reading) -> Iterator[Edit]:
     """For a figure that is one digit off, as in 223,000 for 283,000, if no other can be meant."""
-    wanted, found = (Counter(digits(amount.figure) for amount in side.amounts) for side in (ours, theirs))
-    lost, added = list((wanted - found).elements()), list((found - wanted).elements())
-    if not (lost and added and numbers_changed(ours, theirs)):
+    if all(amount.figure in theirs.text for amount in ours.amounts):
         return
-    for amount in theirs.amounts:
-        near = [each for each in lost if _differ_once(each, digits(amount.figure))]
-        if (
-            digits(amount.figure) in wanted
-            or len(near) != 1
-            or sum(_differ_once(near[0], each) for each in added) != 1
-        ):
-            continue
-        places = [place for place in range(amount.start, amount.end) if theirs.text[place].isdecimal()]
-        for place, digit in zip(places, near[0], strict=True):
-            zero = ord(theirs.text[place]) - unicodedata.digit(
-                theirs.text[place]
-            )  # of the output's own script
+    wanted, found = (Counter(digits(amount.figure) for amount in side.amounts) for side in (ours, theirs))
+    pairs = product((wanted - found).elements(), (found - wanted).elements())
+    near = [pair for pair in pairs if _differ_once(*pair)]
+    uses = Counter(each for pair in near for each in pair)
+    right = {new: old for old, new in near if uses[old] == uses[new] == 1 and new not in wanted}
+    for amount in theirs.amounts if right and numbers_changed(ours, theirs) else ():
+        places = (place for place in range(amount.start, amount.end) if theirs.text[place].isdecimal())
+        for place, digit in zip(places, right.get(digits(amount.figure), ""), strict=False):
+            zero = ord(theirs.text[place]) - int(theirs.text[place])  # of the output's own script
             yield place, place + 1, chr(zero + int(digit))
 
 
 def _differ_once(one: str, other: str) -> bool:
-    if len(one) != len(other) or len(one) < _FEWEST_DIGITS:
-        return False
-    return sum(left != right for left, right in zip(one, other, strict=True)) == 1
+    return len(one) == len(other) >= _FEWEST_DIGITS and sum(map(str.__ne__, one, other)) == 1

@@ -28,7 +28,7 @@ def _phrase_at(side: Reading, start: int) -> Phrase | None:
     text, folded, table = side.text, side.folded, side.lexicon.numbers
     terms: list[Decimal] = []
     readings: set[Decimal] = set()
-    end, sure = start, False
+    end, sure, adds = start, False, False
     for _ in range(_LONGEST_PHRASE):
         joint = side.after("and", end) if terms and terms[-1] >= 100 else None
         position = joint.end if joint else end
@@ -44,17 +44,12 @@ def _phrase_at(side: Reading, start: int) -> Phrase | None:
         elif not terms:
             terms.append(numbers[0])
             readings.update(numbers)
-        elif (
-            terms[-1] >= 20
-            and terms[-1] % 10 ** len(str(numbers[0])) == 0
-            and word.values("cardinals")
-            | ({"1"} & word.values("numerals") if word.end - word.start > 1 else set())
-        ):
+        elif adds and terms[-1] >= 20 and terms[-1] % 10 ** len(str(numbers[0])) == 0:
             terms.append(numbers[0])
         else:
             break
         readings.add(sum(terms, Decimal()))
-        end, sure = word.end, word.sure
+        end, sure, adds = word.end, word.sure, bool(word.values("cardinals", "multipliers"))
     is_word = sure or end - start >= _SHORTEST_IN_COMPOUND
     return Phrase(start, end, frozenset(readings)) if readings and is_word else None
 
@@ -100,11 +95,18 @@ def spelled(side: Reading) -> Iterator[Readings]:
     """What each word that is no figure may stand for, where the other side has a figure."""
     for tens, units in _ROMAN.findall(side.text):
         yield frozenset({Decimal(10 * len(tens) + _ROMAN_UNITS.index(units))})
-    yield from (phrase.readings for phrase in phrases(side))
+    half_past = {end for _, end, _ in halves(side, "half_before")}  # "halb drei" is 2:30
+    yield from (
+        frozenset(each - (phrase.end in half_past) for each in phrase.readings) for phrase in phrases(side)
+    )
     yield from (frozenset({whole + Decimal("0.5")}) for *_, whole in halves(side, "and_a_half"))
     for term in side.months:
         if term.sure:
             yield frozenset(map(Decimal, term.values("months", "short_months")))
-    for amount in side.amounts:  # some languages name the century of the 1990s
-        if len(amount.figure) == 4 and len(amount.readings) > 1 and amount.figure.isdigit():
-            yield frozenset({Decimal(amount.figure[:2]) + 1})
+    for amount in side.amounts:  # the 1990s are the 90s, in some languages of the 20th century
+        if amount.kind == "decade":
+            yield from (
+                frozenset({Decimal(each)}) for each in (amount.figure[2:], int(amount.figure[:2]) + 1)
+            )
+        elif len(amount.figure) == 2 and amount.figure.endswith("0"):
+            yield frozenset({Decimal("19" + amount.figure), Decimal("20" + amount.figure)})

@@ -11,8 +11,9 @@ from nmt_runtime.pipeline.placeholders import SLOT, atom
 from nmt_runtime.pipeline.protect.masking import mask
 
 # A date or a fraction may be written another way, and brackets or stars round words are only punctuation.
-_NOT_PROTECTED = Pattern(r"\d[\d\s./-]*|[\[\]*_~]+")
+_NOT_PROTECTED = Pattern(r"\d[\d\s/-]*|[\[\]*_~]+")
 _RUNS_ON = Pattern(r"(?<=\d)\.?\d|(?<=/\S{0,200})[A-Za-z\d/]")  # as a longer number or address does
+_PLACEHOLDER = Pattern(r"(?<![\w%]|\d\s)%(?:\d\$|\(\w+\))?[sd]\b|\{\w*\}|://")  # of the translation's own
 _LONGEST_NAME = 24  # in letters; text in another script that is longer than this is a sentence
 
 
@@ -37,6 +38,8 @@ def review(text: str, translation: str, source: str, target: str) -> list[str]:
     for content in sorted(atoms, key=len, reverse=True):
         text, translation = (_hidden(each, content, atoms[content]) for each in (text, translation))
     problems = list(Checker(text, source, target, is_known=lambda _: True).problems(translation))
+    if _PLACEHOLDER.search(translation) and not _PLACEHOLDER.search(text) and "protected" not in problems:
+        problems.append("protected")
     if "protected" in problems:  # what is left of it is no new number or sign
         problems = [kind for kind in problems if kind not in ("numbers", "symbols")]
     if not has_prose(text):

@@ -44,7 +44,7 @@ _CAPITALS = Pattern(r"(?<!\w)\p{Lu}\p{Lu}*+(?:[ '’-]\p{Lu}++(?!\w))*+(?!\w)|(?
 _FLAT_ORDINAL = re.compile(r"[0-9]\.?[a-z]")
 _LETTERS_TO_A_PIECE = 2.5  # at least, in a word that a vocabulary has met
 _UNIT = Pattern(
-    rf"(?P<amount>[\p{{Sc}}<>≤≥~≈±§]\s?(?P<figure>{FIGURE.pattern})|(?P<figure>{FIGURE.pattern})\s?\p{{Sc}})"
+    rf"(?P<amount>[\p{{Sc}}<>≤≥~≈±§]\s?(?P<figure>{FIGURE.source})|(?P<figure>{FIGURE.source})\s?\p{{Sc}})"
     rf"|(?P<word>(?:(?![{IDEOGRAPHS}])[\p{{L}}\p{{M}}\d{_FLATTENED}])++)|[^\s{SLOTS}]"
 )
 
