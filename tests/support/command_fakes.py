@@ -2,20 +2,36 @@
 
 import os
 import signal
+import sys
 import time
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
 from nmt_runtime.errors import ModelError
 from nmt_runtime.models.manifest import Direction
 from nmt_runtime.models.routes import Leg, NoRouteError, Route
 from nmt_runtime.passage import Flag, TranslatedPassage, plain_text
+from nmt_runtime.pipeline.checks.checker import Checker
+from support.fake_model import FakeModel
 from nmt_runtime.translator import Translator
 
 
+class _Lenient(Checker):
+    def mend(self, output):
+        return output
+
+    def problem(self, output, **_):
+        return None if output else "empty"
+
+
 class FakeModels:
-    """Translates into capitals, one passage to a batch, and records what it was asked."""
+    """Routes to fake models that translate into capitals, and records what was asked.
+
+    A sentence with the word "doubtful" comes back empty, and so is kept and flagged.
+    """
 
     def __init__(self):
         self.requests = []  # (source, target, offline)
@@ -32,42 +48,33 @@ class FakeModels:
         setattr_("nmt_runtime.cli.acquire.acquire_route", self.acquire_route)
         setattr_("nmt_runtime.translator.Translator", self.load)
         setattr_("nmt_runtime.engine.loading.shared_model", lambda folder, engine: None)
+        setattr_("nmt_runtime.translator.shared_model", self._model)
+        # Capitals would pass for a hallucination, and for a language that is not the target.
+        setattr_("nmt_runtime.pipeline.attempts.Checker", _Lenient)
 
     def acquire_route(self, source, target, models=(), *, offline=False):
         self.requests.append((source, target, offline))
         if offline and self.installed is not None and source not in self.installed:
             raise NoRouteError("no model is installed")
-        direction = Direction(source=source, target=target, start_id=0, phrasebook=self.phrasebook)
+        direction = Direction(source=source, target=target, start_id=0, remedies=(), phrasebook=self.phrasebook)
         return Route((Leg("capitals", Path(), direction, starter=self.phrasebook),))
 
     def load(self, route, **options):
         if route.source in self.damaged:
             raise ModelError("the model is damaged")
         self.loads.append(options)
-        manifest = SimpleNamespace(checksums=self.checksums, directions=(route.legs[0].direction,))
-        model = SimpleNamespace(manifest=manifest, precision="int8", device="cpu")
-        translator = SimpleNamespace(route=route, models=(model,), translate_passages=self.translate_passages)
-        translator.translate_documents = partial(Translator.translate_documents, translator)
+        translator = Translator(route, **options)
+        translate = translator.translate_passages
+        translator.translate_passages = lambda given, **more: self.calls.append(len(given)) or translate(given, **more)
         return translator
 
-    def translate_passages(self, passages, *, on_progress=None, cache=None):
-        self.calls.append(len(passages))
-        return [self._translate(passage, on_progress, {} if cache is None else cache) for passage in passages]
+    def _model(self, folder, engine):
+        return FakeModel(self._capitals, checksums=self.checksums)
 
-    def _translate(self, passage, on_progress, cache):
-        parts = tuple(self._text(part, cache) if isinstance(part, str) else part for part in passage.parts)
-        text = plain_text(passage.parts)
-        if on_progress:
-            on_progress(len(text))
-        flags = [Flag("numbers", f"check {text}", passage.line, text)] * ("doubtful" in text)
-        return TranslatedPassage(parts, tuple(flags))
-
-    def _text(self, text, cache):
-        if cache.get(text) is None:
-            self.before_each(text)
-            self.translated.append(text)
-            cache.update({text: text.replace("\n", " ").upper()})
-        return cache.get(text)
+    def _capitals(self, text):
+        self.before_each(text)
+        self.translated.append(text)
+        return "" if "doubtful" in text else text.upper()
 
 
 def _misbehave(text):
