@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from nmt_runtime.errors import DeviceError, InputError, ModelError, NmtError
+    from nmt_runtime.languages.detection import Guess, detect_language
     from nmt_runtime.options import EngineOptions, SearchOptions
     from nmt_runtime.passage import Flag, Markup, Passage, TranslatedPassage
     from nmt_runtime.pipeline.outcome import Alternative
@@ -18,6 +19,7 @@ os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 _EXPORTS = {
     "errors": ("DeviceError", "InputError", "ModelError", "NmtError"),
+    "languages.detection": ("Guess", "detect_language"),
     "options": ("EngineOptions", "SearchOptions"),
     "passage": ("Flag", "Markup", "Passage", "TranslatedPassage"),
     "pipeline.protect.glossary": ("Glossary",),
@@ -25,8 +27,9 @@ _EXPORTS = {
     "translator": ("Sentence", "Translation", "Translator"),
 }
 __all__ = [
-    "Alternative", "DeviceError", "EngineOptions", "Flag", "Glossary", "InputError", "Markup", "ModelError",
-    "NmtError", "Passage", "SearchOptions", "Sentence", "TranslatedPassage", "Translation", "Translator",
+    "Alternative", "DeviceError", "EngineOptions", "Flag", "Glossary", "Guess", "InputError", "Markup",
+    "ModelError", "NmtError", "Passage", "SearchOptions", "Sentence", "TranslatedPassage", "Translation",
+    "Translator", "detect_language",
 ]  # fmt: skip
 
 

@@ -1,4 +1,5 @@
 import gc
+import os
 import subprocess
 import sys
 import weakref
@@ -6,7 +7,7 @@ import weakref
 import pytest
 
 import nmt_runtime
-from nmt_runtime import InputError, ModelError, Passage, Translator
+from nmt_runtime import Guess, InputError, ModelError, Passage, Translator, detect_language
 from support.scripted_translator import backwards, passage, scripted
 
 
@@ -119,3 +120,71 @@ def test_the_package_exports_its_names_without_loading_the_engine():
     assert all(getattr(nmt_runtime, name) for name in nmt_runtime.__all__)
     check = "import sys; from nmt_runtime import NmtError; sys.exit('onnxruntime' in sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)
+
+
+@pytest.fixture
+def guide(tmp_path):
+    path = tmp_path / "guide.md"
+    path.write_text("# the title\n\nRun `make` now.\n\nThe water is cold.\n")
+    return path
+
+
+def test_a_file_is_translated_in_its_format_and_its_flags_are_returned(guide, tmp_path):
+    translator = scripted(lambda text: "" if "water" in text else backwards(text))
+    flags = translator.translate_file(str(guide), tmp_path / "out.md")
+    assert (tmp_path / "out.md").read_text() == "# eht eltit\n\nRun `make` won.\n\nThe water is cold.\n"
+    assert [(flag.kind, flag.line) for flag in flags] == [("empty", 5)]
+
+
+def test_a_files_format_encoding_and_lines_can_be_named(tmp_path):
+    path, out = tmp_path / "a.srt", tmp_path / "b.txt"
+    path.write_bytes("We went to the\ncafé by bus.\n".encode("cp437"))
+    scripted(backwards).translate_file(path, out, format="text", encoding="cp437", lines=True)
+    assert out.read_text("utf-8") == "We tnew ot eht\ncafé yb sub.\n"
+    with pytest.raises(InputError, match="lines is for plain text"):
+        scripted(backwards).translate_file(path, out, lines=True, force=True)
+
+
+def test_a_file_is_replaced_only_by_force_and_the_input_never(guide, tmp_path):
+    translator, before, out = scripted(backwards), guide.read_text(), tmp_path / "out.md"
+    os.link(guide, tmp_path / "link.md")
+    for name in (guide, tmp_path / "link.md"):
+        with pytest.raises(InputError, match="also the input"):
+            translator.translate_file(guide, name, force=True)
+    with pytest.raises(InputError, match="not a plain file"):
+        translator.translate_file(guide, tmp_path, force=True)
+    out.write_text("mine")
+    with pytest.raises(InputError, match="already exists"):
+        translator.translate_file(guide, out)
+    assert (guide.read_text(), out.read_text(), translator.models[0].rounds) == (before, "mine", [])
+    translator.translate_file(guide, out, force=True)
+    assert out.read_text().startswith("# eht eltit")
+
+
+def test_an_output_that_appears_meanwhile_is_kept_and_nothing_is_left_behind(guide, tmp_path):
+    out = tmp_path / "out.md"
+    with pytest.raises(InputError, match="already exists"):
+        scripted(lambda text: out.write_text("mine") and backwards(text)).translate_file(guide, out)
+    assert (out.read_text(), sorted(tmp_path.iterdir())) == ("mine", [guide, out])
+
+
+def test_a_file_from_a_phrasebook_is_flagged(guide, tmp_path):
+    flags = scripted(backwards, phrasebook=True).translate_file(guide, tmp_path / "out.md")
+    assert [flag.kind for flag in flags] == ["phrasebook"]
+
+
+def test_a_language_is_detected():
+    assert detect_language("Wo ist der Bahnhof? Ich muss heute noch nach Hause.") == Guess("de", sure=True)
+    assert detect_language("Hotel", among=["French", "ita"]).language in ("fr", "it")
+    assert detect_language(" 12 - ") is None
+    with pytest.raises(InputError, match="unknown language"):
+        detect_language("Hotel", among=["no such thing"])
+
+
+def test_a_long_job_gives_the_model_work_before_it_is_all_laid_out():
+    texts = [f"We saw {number} birds." for number in range(1000)]
+    translator = scripted(backwards)
+    results = translator.translate_passages(list(map(passage, texts)))
+    assert [result.parts for result in results] == [(backwards(text),) for text in texts]
+    lots = list(map(len, translator.models[0].rounds))
+    assert sum(lots) == 1000 and lots[0] < 500

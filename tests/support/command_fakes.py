@@ -1,22 +1,20 @@
-"""Stand-ins for models, for tests of the command. Run as a script, this is the command with them in place."""
+"""Puts the fake model behind the command."""
 
 import os
+import pkgutil
 import signal
-import sys
 import time
-from functools import partial
 from pathlib import Path
-from types import SimpleNamespace
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
-
+from nmt_runtime.cli import main as cli
 from nmt_runtime.errors import ModelError
 from nmt_runtime.models.manifest import Direction
 from nmt_runtime.models.routes import Leg, NoRouteError, Route
-from nmt_runtime.passage import Flag, TranslatedPassage, plain_text
 from nmt_runtime.pipeline.checks.checker import Checker
-from support.fake_model import FakeModel
 from nmt_runtime.translator import Translator
+from support.fake_model import FakeModel
+
+_LETTERS = "’" + "".join(map(chr, [*range(0xC0, 0x100), *range(0x400, 0x460)]))
 
 
 class _Lenient(Checker):
@@ -49,14 +47,16 @@ class FakeModels:
         setattr_("nmt_runtime.translator.Translator", self.load)
         setattr_("nmt_runtime.engine.loading.shared_model", lambda folder, engine: None)
         setattr_("nmt_runtime.translator.shared_model", self._model)
-        # Capitals would pass for a hallucination, and for a language that is not the target.
+        # Capitals would be taken for a hallucination.
         setattr_("nmt_runtime.pipeline.attempts.Checker", _Lenient)
 
     def acquire_route(self, source, target, models=(), *, offline=False):
         self.requests.append((source, target, offline))
         if offline and self.installed is not None and source not in self.installed:
             raise NoRouteError("no model is installed")
-        direction = Direction(source=source, target=target, start_id=0, remedies=(), phrasebook=self.phrasebook)
+        direction = Direction(
+            source=source, target=target, start_id=0, remedies=(), phrasebook=self.phrasebook
+        )
         return Route((Leg("capitals", Path(), direction, starter=self.phrasebook),))
 
     def load(self, route, **options):
@@ -65,11 +65,13 @@ class FakeModels:
         self.loads.append(options)
         translator = Translator(route, **options)
         translate = translator.translate_passages
-        translator.translate_passages = lambda given, **more: self.calls.append(len(given)) or translate(given, **more)
+        translator.translate_passages = lambda given, **more: (
+            self.calls.append(len(given)) or translate(given, **more)
+        )
         return translator
 
     def _model(self, folder, engine):
-        return FakeModel(self._capitals, checksums=self.checksums)
+        return FakeModel(self._capitals, checksums=self.checksums, letters=_LETTERS)
 
     def _capitals(self, text):
         self.before_each(text)
@@ -83,11 +85,8 @@ def _misbehave(text):
         time.sleep(30)
 
 
-if __name__ == "__main__":
-    import pkgutil
-
-    from nmt_runtime.cli.main import main
-
+def main():
+    """The command, with the fakes in place."""
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it as ignored
     fake = FakeModels()
     fake.before_each = _misbehave
@@ -96,4 +95,4 @@ if __name__ == "__main__":
             pkgutil.resolve_name(name.rpartition(".")[0]), name.rpartition(".")[2], value
         )
     )
-    main()
+    cli.main()

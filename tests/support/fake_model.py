@@ -19,11 +19,11 @@ ALPHABET += "가나는다도로를무게서세에열요을이입니주파일보�
 
 
 @cache
-def vocabulary():
+def vocabulary(more=""):
     model = io.BytesIO()
     SentencePieceTrainer.train(
-        sentence_iterator=iter(ALPHABET), model_writer=model, model_type="char", character_coverage=1.0,
-        vocab_size=400, minloglevel=2, num_threads=1,
+        sentence_iterator=iter(ALPHABET + more), model_writer=model, model_type="char", character_coverage=1.0,
+        vocab_size=600, minloglevel=2, num_threads=1,
     )  # fmt: skip
     return Vocabulary.from_sentencepiece(model.getvalue())
 
@@ -38,9 +38,19 @@ class FakeModel:
     precision, device = "int8", "cpu"
     search = SearchOptions()
 
-    def __init__(self, script, *, stops_at=None, directions=(), checksums=None, before_batch=None, threads=0):
+    def __init__(
+        self,
+        script,
+        *,
+        stops_at=None,
+        directions=(),
+        checksums=None,
+        letters="",
+        before_batch=None,
+        threads=0,
+    ):
         self.script, self._before_batch = script, before_batch
-        self.source_vocabulary = self.target_vocabulary = vocabulary()
+        self.source_vocabulary = self.target_vocabulary = vocabulary(letters)
         decoding = Decoding(max_source_tokens=101, max_target_tokens=200, stops_at=stops_at)
         self.manifest = SimpleNamespace(
             checksums=checksums or {}, decoding=decoding, directions=directions, network={}
@@ -49,7 +59,7 @@ class FakeModel:
         self.narrow = []
 
     def source_ids(self, sentence, direction):
-        return [*vocabulary().encode(sentence), vocabulary().end_id]
+        return [*self.source_vocabulary.encode(sentence), self.source_vocabulary.end_id]
 
     def stream(self, requests, direction, on_batch):
         if self.threads:
@@ -69,7 +79,9 @@ class FakeModel:
             self._before_batch(self.rounds[-1])
         for request in requests:
             assert request.ids == self.source_ids(request.text, direction), request.text
-            assert request.tokens <= 101 and vocabulary().unknown_id not in request.ids, request.text
+            assert request.tokens <= 101 and self.source_vocabulary.unknown_id not in request.ids, (
+                request.text
+            )
         return (self.beam(request.text, request.search) for request in requests)
 
     def score(self, source, outputs, direction):
@@ -79,6 +91,8 @@ class FakeModel:
         beam = self.script(sentence)
         texts = [beam] if isinstance(beam, str) else beam[: search.n_best]
         return [
-            Hypothesis(tuple(vocabulary().encode(text)), (), -0.1 * rank, not text.endswith("…"), text)
+            Hypothesis(
+                tuple(self.source_vocabulary.encode(text)), (), -0.1 * rank, not text.endswith("…"), text
+            )
             for rank, text in enumerate(texts, 1)
         ]

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from nmt_runtime.languages.language import get_language, read_data
-from nmt_runtime.languages.tags import written_forms
+from nmt_runtime.languages.tags import parse_tag, written_forms
 
 FOLDER = Path(__file__).with_name("identifier")
 SAMPLE_CHARACTERS = 4000
@@ -27,6 +27,12 @@ _NOT_WORDS = re.compile(r"://|\w[@/\\_=]\w|[{}<>]")
 class Guess:
     language: str
     sure: bool
+
+
+def detect_language(text: str, among: Iterable[str] | None = None) -> Guess | None:
+    """As `detect`, but it takes languages by any of their names, and gives None for text without letters."""
+    tags = list(map(parse_tag, [among] if isinstance(among, str) else among or ()))
+    return detect(text, tags) if any(map(str.isalpha, text[:SAMPLE_CHARACTERS])) else None
 
 
 def detect(text: str, among: Iterable[str] | None = None, *, prefer: Collection[str] = ()) -> Guess:

@@ -13,11 +13,11 @@ from subprocess import PIPE
 
 import pytest
 
-from support import command_fakes
-
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and devices")
 
-FAKE = [sys.executable, command_fakes.__file__, "translate", "--from", "en", "--to", "de"]
+TESTS = str(Path(__file__).parents[2])
+RUN_FAKES = f"import sys; sys.path.append({TESTS!r}); from support.command_fakes import main; main()"
+FAKE = [sys.executable, "-c", RUN_FAKES, "translate", "--from", "en", "--to", "de"]
 REAL = [sys.executable, "-c", "from nmt_runtime.cli.main import main; main()"]
 EXAMPLE = Path(__file__).parents[3] / "examples" / "letter.txt"
 
@@ -78,15 +78,15 @@ def test_closed_pipe_is_quiet():
 
 @pytest.mark.parametrize(("name", "status"), [("SIGKILL", -9), ("SIGTERM", 143)])
 def test_killed_job_resumes(write, translate, fake, name, status):
-    write("a.txt", "One.\nTwo.\nThree.\n")
-    killed = run("a.txt", "-o", "b.txt", env={**os.environ, "KILL_AT": "Three.", "KILL_WITH": name})
+    write("a.txt", "One.\nTwo.\nSix.\n")
+    killed = run("a.txt", "-o", "b.txt", env={**os.environ, "KILL_AT": "Six.", "KILL_WITH": name})
     assert (killed.returncode, sorted(map(str, Path().iterdir()))) == (
         status,
         [".b.txt.nmt-journal", "a.txt"],
     )
     assert stat.S_IMODE(Path(".b.txt.nmt-journal").stat().st_mode) == 0o600
     translate("a.txt", "-o", "b.txt")
-    assert (fake.translated, Path("b.txt").read_text()) == (["Three."], "ONE.\nTWO.\nTHREE.\n")
+    assert (fake.translated, Path("b.txt").read_text()) == (["Six."], "ONE.\nTWO.\nSIX.\n")
 
 
 def test_redirection_cannot_replace_or_feed_the_input(write):
@@ -126,8 +126,8 @@ def test_full_standard_output_is_one_line(write):
 
 def test_ascii_locale(write):
     ascii_only = {**os.environ, "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    result = run(write("é.txt", "A doubtful café.\n"), "--report", "r.json", env=ascii_only)
-    assert (result.returncode, result.stdout.decode()) == (0, "A DOUBTFUL CAFÉ.\n")
+    result = run(write("é.txt", "A doubtful café.\n\nA café.\n"), "--report", "r.json", env=ascii_only)
+    assert (result.returncode, result.stdout.decode()) == (0, "A doubtful café.\n\nA CAFÉ.\n")
     assert "café" in Path("r.json").read_text("utf-8")
 
 

@@ -48,9 +48,9 @@ def test_options_reach_the_translator(translate, write, fake):
 
 
 def test_format_by_extension_or_flag(translate, write):
-    text = "Run `make` now.\n"
-    assert translate(write("a.md", text)).out == "RUN `make` NOW.\n"
-    assert translate(write("a.txt", text), "--format", "markdown").out == "RUN `make` NOW.\n"
+    text = "Run it.\n\n    Then wait.\n"
+    assert translate(write("a.md", text)).out == "RUN IT.\n\n    Then wait.\n"
+    assert translate(write("a.txt", text), "--format", "markdown").out == "RUN IT.\n\n    Then wait.\n"
     assert translate("a.md", "--format", "text").out == text.upper()
     assert "--format text" in translate("a.md", "--lines").errors[0]
 
@@ -145,8 +145,8 @@ def test_flags_are_summed_up_reported_and_strict(translate, write, monkeypatch):
     write("a.txt", "".join(f"Fine.\n\nA doubtful {number}.\n\n" for number in range(7)))
     result = translate("a.txt")
     assert result.status == 0
-    assert "7 places flagged for checking (numbers 7); --report lists them all" in result.err
-    assert "a.txt:3: check A doubtful 0." in result.err
+    assert "7 places flagged for checking (empty 7); --report lists them all" in result.err
+    assert "a.txt:3: the model wrote nothing" in result.err
 
     assert translate("a.txt", "--strict", "--report", "r.json", "-o", "b.txt").status == 3
     report = json.loads(Path("r.json").read_text())
@@ -163,7 +163,7 @@ def test_flags_are_summed_up_reported_and_strict(translate, write, monkeypatch):
             "models": ["capitals"],
         }
     ]
-    assert Path("b.txt").read_text() == Path("a.txt").read_text().upper()
+    assert Path("b.txt").read_text() == Path("a.txt").read_text().replace("Fine", "FINE")
     assert "already exists" in translate("a.txt", "--report", "r.json").errors[0]
     assert translate(write("fine.txt"), "--strict").status == 0
 

@@ -13,6 +13,7 @@ from nmt_runtime.formats.document import ReadOptions
 from nmt_runtime.formats.registry import format_for
 from nmt_runtime.models.manifest import read_manifest, verify_files
 from nmt_runtime.pipeline.protect.stand_ins import KINDS, calibrate
+from nmt_runtime.pipeline.remedies import Remedy
 from support.scripted_translator import passage, written
 
 # Each source, and a pattern that any good translation matches.
@@ -77,17 +78,38 @@ def test_a_complaint_never_becomes_praise(german):
     ]
 
 
-@pytest.mark.parametrize("text", ["Nice view.", "The staff was rude.", "Weak coffee."])
-def test_a_retry_does_not_settle_for_an_invention(german, text):
-    result = german.translate_detailed(text)
-    kept = result.text == text and result.flags
-    assert kept or re.search("Aussicht|Blick|unhöflich|unfreundlich|[Ss]chwach", result.text)
+def is_translated_or_kept(translator, text, pattern):
+    """Whether it has its own words, or else was left as it was, with a flag."""
+    result = translator.translate_detailed(text)
+    return bool(result.flags) if result.text == text else bool(re.search(pattern, result.text))
 
 
-@pytest.mark.parametrize("thing", ["pool", "wifi", "room", "parking", "bed", "elevator"])
-def test_a_lead_does_not_make_an_invention_pass(german, thing):
-    for text in (f"Great {thing}.", f"The {thing} was lovely.", f"The {thing} was nice."):
-        assert not re.search("Frühstück|Personal", german.translate(text))
+@pytest.mark.parametrize(
+    ("text", "pattern"),
+    [
+        ("Nice view.", "Aussicht|[Bb]lick"),
+        ("The staff was rude.", "unhöflich|unfreundlich"),
+        ("Weak coffee.", "[Ss]chwach.* Kaffee"),
+    ],
+)
+def test_a_retry_does_not_settle_for_a_hallucination(german, text, pattern):
+    assert is_translated_or_kept(german, text, pattern)
+
+
+@pytest.mark.parametrize("frame", ["Great {}.", "The {} was lovely.", "The {} was nice."])
+@pytest.mark.parametrize(
+    ("thing", "pattern"),
+    [
+        ("pool", "Pool|Schwimmbad"),
+        ("wifi", "wi-?fi|w-?lan"),
+        ("room", "Zimmer|Raum"),
+        ("parking", "Park"),
+        ("bed", "Bett"),
+        ("elevator", "Aufzug|Fahrstuhl|Lift"),
+    ],
+)
+def test_a_lead_does_not_make_a_hallucination_pass(german, frame, thing, pattern):
+    assert is_translated_or_kept(german, frame.format(thing), f"(?i)^(?!.*(Frühstück|Personal)).*({pattern})")
 
 
 def test_a_result_depends_on_no_other_sentence_or_thread(german, results):
@@ -121,6 +143,7 @@ def test_calibration_writes_the_kinds_that_come_through(t5_small, tmp_path):
     manifest = read_manifest(folder)
     verify_files(folder, manifest)
     assert all(len(each.stand_ins) > 1 and set(each.stand_ins) <= set(KINDS) for each in manifest.directions)
+    assert all(each.remedies == tuple(Remedy) for each in manifest.directions)
 
 
 def faults(case, output):
