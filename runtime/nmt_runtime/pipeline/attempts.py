@@ -144,9 +144,9 @@ class Trial:
     def reworded(self, text: str) -> Attempt:
         return self.presenter.attempt(self.segment.with_text(text))
 
-    def run(self, attempts: Sequence[Attempt], *, retry: bool = True, wide: bool = False) -> Work[Outcome]:
+    def run(self, attempts: Sequence[Attempt], *, narrow: bool = True, wide: bool = False) -> Work[Outcome]:
         """The first hypothesis that passes every check, or else the source with the best one's problem."""
-        answers = yield [self.searches.request(each, wide=wide, narrow=retry) for each in attempts]
+        answers = yield [self.searches.request(each, wide=wide, narrow=narrow) for each in attempts]
         presenter, checker, problems = self.presenter, self.checker, []
         for attempt, answer in zip(attempts, answers, strict=True):
             passed: dict[str, float] = {}
@@ -154,7 +154,7 @@ class Trial:
                 output = checker.mend(presenter.read(attempt, hypothesis.text))
                 if not hypothesis.finished:
                     problems.append("unfinished")
-                elif hypothesis.gain is not None and hypothesis.gain < least_gain(self.text, on_retry=retry):
+                elif hypothesis.gain is not None and hypothesis.gain < least_gain(self.text):
                     problems.append("invented")
                 elif problem := checker.problem(output, stopped=len(hypothesis.ids) >= presenter.stops_at):
                     problems.append(problem)

@@ -100,7 +100,7 @@ class Ladder:
             return (yield from self._halves(segment, cut))
         if not presenter.fits(trial.first):
             return (yield from self._halves(segment, any_cut(text))).flagged("split")
-        outcome = yield from trial.run([trial.first], retry=False)
+        outcome = yield from trial.run([trial.first], narrow=False)
         if not outcome.translated:
             # From here on, even a first try at a piece is a retry.
             return (yield from Ladder(presenter, replace(self._searches, narrow=True))._mend(trial, outcome))

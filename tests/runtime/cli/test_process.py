@@ -45,7 +45,7 @@ def started(*arguments, command=FAKE):
     [
         (FAKE, b"We went to the\nmarket today.\n\n"),
         ([*FAKE, "--lines"], b"red wine\n"),
-        (FAKE[:3], b"Wo ist der Bahnhof?\n\n"),
+        (FAKE[:4], b"Wo ist der Bahnhof?\n\n"),
     ],
 )
 def test_pipe_is_answered_while_it_is_open(arguments, text):

@@ -23,8 +23,8 @@ _MANY_TOKENS, _LOW_SCORE_OF_MANY = 40, -0.8
 _FEWEST_LETTERS = 16
 _WORDLIKE = Pattern(r"[\p{L}\p{M}\d]")
 # In log-probability for each letter. With t5-small, most hallucinations gain under 0.45, and translations
-# over 0.5. In a fragment the two overlap, and a retry must clear that, since the model has strayed once.
-_LEAST_GAIN, _LEAST_GAIN_OF_FRAGMENT, _CLEAR_GAIN = 0.45, 0.5, 0.65
+# over 0.5. In a fragment the two overlap, and only a clear gain counts: a lead mends most of the others.
+_LEAST_GAIN, _LEAST_GAIN_OF_FRAGMENT = 0.45, 0.7
 _SUSPECTS_AT_ONCE = 8
 _FAR_FROM_END = 400  # in requests, so that a retry still has batches to ride in
 
@@ -36,10 +36,8 @@ def is_suspect(candidate: Hypothesis, source: str) -> bool:
     return candidate.finished and len(candidate.text) >= _FEWEST_LETTERS and sum(scores) < low * len(scores)
 
 
-def least_gain(source: str, *, on_retry: bool = False) -> float:
-    if len(source) > _LONGEST_FRAGMENT:
-        return _LEAST_GAIN
-    return _CLEAR_GAIN if on_retry else _LEAST_GAIN_OF_FRAGMENT
+def least_gain(source: str) -> float:
+    return _LEAST_GAIN if len(source) > _LONGEST_FRAGMENT else _LEAST_GAIN_OF_FRAGMENT
 
 
 class Screen:
