@@ -22,8 +22,8 @@ ALPHABET += "가나는다도로를무게서세에열요을이입니주파일보�
 def vocabulary(more=""):
     model = io.BytesIO()
     SentencePieceTrainer.train(
-        sentence_iterator=iter(ALPHABET + more), model_writer=model, model_type="char", character_coverage=1.0,
-        vocab_size=600, minloglevel=2, num_threads=1,
+        sentence_iterator=iter(ALPHABET + more), model_writer=model, model_type="char",
+        character_coverage=1.0, vocab_size=600, minloglevel=2, num_threads=1,
     )  # fmt: skip
     return Vocabulary.from_sentencepiece(model.getvalue())
 

@@ -52,7 +52,7 @@ _SHORTEST, _LONGEST, _SLACK = 0.6, 1.75, 9
 _ATTACHING_SLACK = 15  # counters and polite endings add much to a short sentence, and English has neither
 
 _FEWEST_FOR_CLAUSES = 56  # letters; in fewer, a brief translation or a lost stop says little
-_SCANT, _NEARLY_ALL = 0.71, 0.95
+_NEARLY_ALL = 0.95
 _STOPPED = regex.compile(r"(?r)\p{Sentence_Terminal}[\p{Quotation_Mark}\p{Pe}\s]{0,4}")
 _MID_AIR = regex.compile(r"(?r)[\p{L}\p{M}\d]['’]?|[,、，:(\p{Pd}]")
 
@@ -108,12 +108,6 @@ class Checker:
             "long": lambda: length > _LONGEST * (self._length + slack),
         }
         return (kind for kind, fails in checks.items() if fails())
-
-    def is_scant(self, output: str) -> bool:
-        """Whether a clause may be missing, though the output is long enough to pass."""
-        return (
-            self._length > _FEWEST_FOR_CLAUSES and self._target.spoken_length(output) < _SCANT * self._length
-        )
 
     def _lost_its_words(self, output: str) -> bool:
         """As "3" for "Chapter 3". A figure that the source lacks may stand for a word."""
