@@ -17,7 +17,7 @@ from nmt_runtime.pipeline.checks.hallucination import least_gain
 from nmt_runtime.pipeline.driver import Work
 from nmt_runtime.pipeline.memory import Memory
 from nmt_runtime.pipeline.outcome import Alternative, Outcome
-from nmt_runtime.pipeline.placeholders import ATOM, COUNT, SLOT, Segment, fill
+from nmt_runtime.pipeline.placeholders import ATOM, COUNT, PLACEHOLDER, Segment, fill
 from nmt_runtime.pipeline.protect.stand_ins import KINDS, Disguise
 from nmt_runtime.pipeline.remedies import Remedy, remedies_for
 from nmt_runtime.pipeline.remedies.leads import LEAD
@@ -89,7 +89,7 @@ class Presenter:
     def read(self, attempt: Attempt, output: str) -> str:
         """The model's output as masked text."""
         shown = attempt.shown
-        output = output if output.isprintable() else SLOT.sub("", output)
+        output = output if output.isprintable() else PLACEHOLDER.sub("", output)
         output = self.alphabet.repair(output, shown)
         if Remedy.LETTERS in self.remedies:
             output = self.alphabet.fill_in_letters(output, shown)

@@ -14,7 +14,7 @@ from nmt_runtime.pipeline.attempts import Presenter, Searches, Trial
 from nmt_runtime.pipeline.driver import Work, together
 from nmt_runtime.pipeline.markup.pairs import PairCarrier
 from nmt_runtime.pipeline.outcome import Outcome, joined
-from nmt_runtime.pipeline.placeholders import ATOM, CLOSE, MARKER, OPEN, SLOT, SLOTS, Segment, fill
+from nmt_runtime.pipeline.placeholders import ATOM, CLOSE, OPEN, PLACEHOLDER, PLACEHOLDERS, TAG, Segment, fill
 from nmt_runtime.pipeline.remedies import Remedy
 from nmt_runtime.pipeline.remedies.quotations import copied_stretches, trimmed
 from nmt_runtime.pipeline.restore.abbreviations import spelt_out
@@ -23,7 +23,7 @@ from nmt_runtime.pipeline.segment.punctuation import punctuated
 from nmt_runtime.pipeline.segment.sentences import any_cut, clause_cut
 
 _SHOUTED = Pattern(f"{OPEN}(.*?){CLOSE}")
-_BETWEEN = Pattern(rf"([^\p{{L}}\d{SLOTS}]{{0,3}}[{SLOTS}](?:[^\p{{L}}\p{{M}}\d])*+)")
+_BETWEEN = Pattern(rf"([^\p{{L}}\d{PLACEHOLDERS}]{{0,3}}[{PLACEHOLDERS}](?:[^\p{{L}}\p{{M}}\d])*+)")
 _CLAUSE_END = Pattern(r"(?r)[,;:，、\s]*")
 _STOP = Pattern(f"(?!…)[{STOPS}:]")
 _SYLLABLE = Pattern(rf"[{IDEOGRAPHS}\p{{Hangul}}]")  # each is worth a few letters
@@ -43,7 +43,7 @@ class Ladder:
         alphabet, casing, source = presenter.alphabet, presenter.source_casing, presenter.source
         if not self._source.letter.search(text):
             return Outcome(text, problems=("language",) * _is_sentence(text), translated=False)
-        if (recalled := presenter.memory.recall(text)) and not MARKER.search(text):
+        if (recalled := presenter.memory.recall(text)) and not TAG.search(text):
             written, name = recalled  # it may be "The Sales Team"
             return joined([Outcome(written), (yield from self.translate(segment.with_text(name)))])
         shown = half_hours_in_figures(spelt_out(alphabet.fold(text), source), source)
@@ -54,7 +54,7 @@ class Ladder:
             shown = casing.from_titles(shown)
         readable = segment.with_text(with_multipliers_in_full(shown, source))
         readable.text, lost_words = alphabet.hide_unreadable(readable.text, readable)
-        has_tags = segment.placeholders and MARKER.search(text)
+        has_tags = segment.placeholders and TAG.search(text)
         outcome = yield from (self._tagged if has_tags else self._untagged)(readable)
         if lost_words:
             outcome = outcome.flagged("spelling")
@@ -85,7 +85,7 @@ class Ladder:
         text, casing, target = segment.text, self._presenter.source_casing, self._presenter.target
         for start, end in reversed(shouts):
             text = text[:start] + OPEN + casing.from_capitals(text[start:end]) + CLOSE + text[end:]
-        if MARKER.sub("", text := capitalised(text)) != segment.text:
+        if TAG.sub("", text := capitalised(text)) != segment.text:
             outcome = yield from self._carry_pairs(segment.with_text(text), thorough=False)
             if outcome and outcome.translated:
                 return outcome.edited(lambda text: _SHOUTED.sub(lambda run: capitals(run[1], target), text))
@@ -170,7 +170,7 @@ class Ladder:
         first, *rest = yield from self._pieces(segment, pieces[::2])
         outcomes = [first]
         for between, outcome in zip(pieces[1::2], rest, strict=True):
-            space = " " * bool(self._needs_spaces and SLOT.match(between[-1]) and outcome.text)
+            space = " " * bool(self._needs_spaces and PLACEHOLDER.match(between[-1]) and outcome.text)
             outcomes += [
                 Outcome(between + space, translated=False),
                 outcome.edited(self._presenter.continuing),

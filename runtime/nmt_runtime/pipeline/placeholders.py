@@ -17,15 +17,15 @@ from nmt_runtime.passage import Markup, Parts, plain_text
 _ATOM, _OPEN, _CLOSE, _NUMBERS = 0xF0000, 0x100000, 0x108000, 0x8000
 
 # The insides of character classes.
-SLOTS = "\U000f0000-\U0010ffff"
+PLACEHOLDERS = "\U000f0000-\U0010ffff"
 ATOMS = "\U000f0000-\U000fffff"
-MARKERS = "\U00100000-\U0010ffff"
+TAGS = "\U00100000-\U0010ffff"
 OPENS = "\U00100000-\U00107fff"
 CLOSES = "\U00108000-\U0010ffff"
 
-SLOT = re.compile(f"[{SLOTS}]")
+PLACEHOLDER = re.compile(f"[{PLACEHOLDERS}]")
 ATOM = re.compile(f"[{ATOMS}]")
-MARKER = re.compile(f"[{MARKERS}]")
+TAG = re.compile(f"[{TAGS}]")
 
 # In a whole passage a placeholder's character gives only its role, since there may be too many to number.
 THING, ORNAMENT, OPEN, CLOSE = map(chr, (_ATOM, _ATOM + 1, _OPEN, _CLOSE))
@@ -82,7 +82,9 @@ class Segment(Struct):
         """A sentence of a passage, on one line."""
         text, numbers = self.text.replace("\n", " "), count()
         if self.placeholders:
-            text = SLOT.sub(lambda role: chr(ord(role[0]) // _NUMBERS * _NUMBERS + next(numbers)), text)
+            text = PLACEHOLDER.sub(
+                lambda role: chr(ord(role[0]) // _NUMBERS * _NUMBERS + next(numbers)), text
+            )
         return Segment(text, self.placeholders, self.line)
 
     def __getitem__(self, character: str) -> Placeholder:
@@ -116,14 +118,14 @@ class Segment(Struct):
 def take(text: str, placeholders: Iterator[Placeholder], line: int = 1) -> Segment:
     """The next stretch of a passage, with as many of its placeholders as the text has."""
     return Segment(
-        text, () if text.isascii() else tuple(next(placeholders) for _ in SLOT.findall(text)), line
+        text, () if text.isascii() else tuple(next(placeholders) for _ in PLACEHOLDER.findall(text)), line
     )
 
 
 def _interleaved(text: str, contents: list[Parts]) -> Parts:
     if not contents:
         return (text,) if text else ()
-    first, *rest = SLOT.split(text)
+    first, *rest = PLACEHOLDER.split(text)
     parts: list[str | Markup] = [first]
     for content, after in zip(contents, rest, strict=True):
         parts += [*content, after]
@@ -136,7 +138,7 @@ def atom(number: int) -> str:
 
 def fill(text: str, contents: Mapping[str, str]) -> str:
     """Put text in the place of the placeholders that `contents` names."""
-    return SLOT.sub(lambda found: contents.get(found[0], found[0]), text) if contents else text
+    return PLACEHOLDER.sub(lambda found: contents.get(found[0], found[0]), text) if contents else text
 
 
 @dataclass(slots=True, eq=False)
@@ -160,7 +162,7 @@ class Pair:
 
 def nest(text: str) -> Pair:
     """The text as a pair without tags, which holds all the others. A closing tag ends the latest one."""
-    tags = list(MARKER.finditer(text))
+    tags = list(TAG.finditer(text))
     stack = [Pair("", "", 0, len(text) - len(tags))]
     for earlier, tag in enumerate(tags):
         offset = tag.start() - earlier

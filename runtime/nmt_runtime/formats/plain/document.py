@@ -80,7 +80,7 @@ def _check_length(length: int) -> None:
 
 
 @dataclass(frozen=True, slots=True)
-class _Slot:
+class _Place:
     """The place of one passage."""
 
     passage: Passage
@@ -101,16 +101,16 @@ class PlainDocument:
     flags: Sequence[Flag] = ()
 
     def __init__(self, text: str, lines: bool = False, first_line: int = 1) -> None:
-        self._pieces: list[str | _Slot] = []
+        self._pieces: list[str | _Place] = []
         self._line = first_line
         for block in BlockSplitter(lines).feed(text, final=True):
             body = block[0].rstrip()
             if not "".join(block[1:]).strip() and is_sentence(body) and not may_have_cells(body):
-                self._pieces += [_Slot(Passage((body,), self._line), body), "".join(block)[len(body) :]]
+                self._pieces += [_Place(Passage((body,), self._line), body), "".join(block)[len(body) :]]
                 self._line += len(block)
             else:
                 self._add_block(parse_block(block))
-        self.passages = [piece.passage for piece in self._pieces if isinstance(piece, _Slot)]
+        self.passages = [piece.passage for piece in self._pieces if isinstance(piece, _Place)]
 
     def render(self, translations: Sequence[Parts]) -> bytes:
         return self.render_text(translations).encode()
@@ -150,12 +150,12 @@ class PlainDocument:
         prose = _TIGHT_BREAK.sub("", "\n".join(line.body for line in lines))
         original = lines[0].body + lines[0].tail + "".join(line.text for line in lines[1:-1])
         original += lines[-1].margin + lines[-1].body
-        self._pieces.append(_Slot(Passage((prose,), self._line), original, lines))
+        self._pieces.append(_Place(Passage((prose,), self._line), original, lines))
 
     def _add_row(self, cells_and_gaps: list[str]) -> None:
         for text in cells_and_gaps:
             is_prose = any(map(str.isalpha, text))
-            self._pieces.append(_Slot(Passage((text,), self._line), text) if is_prose else text)
+            self._pieces.append(_Place(Passage((text,), self._line), text) if is_prose else text)
 
 
 def _rewrap(text: str, lines: Sequence[Line]) -> str:

@@ -12,7 +12,7 @@ from nmt_runtime.languages.lexicon import KEPT, NEVER_ADDED, SIGN, Term, are_riv
 from nmt_runtime.pipeline.amounts.amount import Amount, Reading, Readings
 from nmt_runtime.pipeline.amounts.figures import digits
 from nmt_runtime.pipeline.amounts.words import cardinals, halves, spelled
-from nmt_runtime.pipeline.placeholders import SLOT
+from nmt_runtime.pipeline.placeholders import PLACEHOLDER
 
 _MINUS = Pattern(r"(?<![\p{Latin}\d])[-−–－]\s?\p{Sc}?\d|\d-(?!\w)")
 _DASH = Pattern(r"[\p{Pd}−]")
@@ -178,7 +178,11 @@ def _half_lost(ours: Reading, theirs: Reading) -> bool:
 
 def units_changed(ours: Reading, theirs: Reading) -> bool:
     if not (
-        ours.amounts or ours.terms or theirs.amounts or SLOT.search(ours.text) or SIGN.search(theirs.text)
+        ours.amounts
+        or ours.terms
+        or theirs.amounts
+        or PLACEHOLDER.search(ours.text)
+        or SIGN.search(theirs.text)
     ):
         return False
     partners = defaultdict(list)
@@ -241,7 +245,7 @@ def _named_units_changed(ours: Reading, theirs: Reading) -> bool:
     if any(are_rivals(old, new) for old, _ in lost for new, _ in added):
         return True
     # Alone, a name proves little: "livre" is also a book, and "pound" a verb.
-    has_figures = bool(ours.amounts or SLOT.search(ours.text))  # a slot may be a price
+    has_figures = bool(ours.amounts or PLACEHOLDER.search(ours.text))  # it may be a price
     if has_figures and theirs.lexicon.known and any(is_sign for _, is_sign in lost):
         return True
     if not ours.lexicon.known:

@@ -11,7 +11,7 @@ from nmt_runtime.engine.vocabulary import UNKNOWN_MARK
 from nmt_runtime.languages import get_language
 from nmt_runtime.languages.scripts import WORD
 from nmt_runtime.pipeline.amounts import Reading, mend, numbers_changed, units_changed
-from nmt_runtime.pipeline.placeholders import SLOT
+from nmt_runtime.pipeline.placeholders import PLACEHOLDER
 from nmt_runtime.pipeline.restore.casing import is_capitals
 
 # Each kind of flag, and what it tells the user. The checks' come first, the gravest at the top.
@@ -99,7 +99,7 @@ class Checker:
             "loop": lambda: _loops(text, output),
             "cut": lambda: stopped or self._breaks_off(output, length),
             "copied": lambda: not may_copy and self.copied(output),
-            "protected": lambda: sorted(SLOT.findall(output)) != sorted(SLOT.findall(text)),
+            "protected": lambda: sorted(PLACEHOLDER.findall(output)) != sorted(PLACEHOLDER.findall(text)),
             "unknown": lambda: UNKNOWN_MARK in output,
             "numbers": lambda: numbers_changed(self._ours, self._theirs(output)),
             "units": lambda: units_changed(self._ours, self._theirs(output)),

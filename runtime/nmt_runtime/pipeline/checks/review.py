@@ -7,7 +7,7 @@ from nmt_runtime.languages import Pattern, get_language
 from nmt_runtime.languages.scripts import has_prose
 from nmt_runtime.passage import Flag, plain_text
 from nmt_runtime.pipeline.checks.checker import PROBLEMS, Checker
-from nmt_runtime.pipeline.placeholders import SLOT, atom
+from nmt_runtime.pipeline.placeholders import PLACEHOLDER, atom
 from nmt_runtime.pipeline.protect.masking import mask
 
 # A date or a fraction may be written another way, and brackets or stars round words are only punctuation.
@@ -34,7 +34,7 @@ def review(text: str, translation: str, source: str, target: str) -> list[str]:
     contents = [plain_text(each.source) for each in segment.placeholders]
     atoms = {each: atom(number) for number, each in enumerate(contents) if not _NOT_PROTECTED.fullmatch(each)}
     remaining = iter(contents)
-    text = SLOT.sub(lambda _: atoms.get(content := next(remaining), content), segment.text)
+    text = PLACEHOLDER.sub(lambda _: atoms.get(content := next(remaining), content), segment.text)
     for content in sorted(atoms, key=len, reverse=True):
         text, translation = (_hidden(each, content, atoms[content]) for each in (text, translation))
     problems = list(Checker(text, source, target, is_known=lambda _: True).problems(translation))

@@ -13,7 +13,7 @@ import regex
 
 from nmt_runtime.languages import Language, Pattern
 from nmt_runtime.languages.scripts import IDEOGRAPHS
-from nmt_runtime.pipeline.placeholders import ATOM, ATOMS, MARKER, Pair, nest
+from nmt_runtime.pipeline.placeholders import ATOM, ATOMS, TAG, Pair, nest
 
 SURE = 0.6  # the likeness, from 0 to 1, at which a run of words is taken for the pair's own
 _RECALL_WEIGHT = 2  # a pair that misses a word of its own is worse than one that takes in an article
@@ -41,7 +41,7 @@ class Alignment:
     """Finds the pairs of one sentence in its translations."""
 
     def __init__(self, text: str, language: Language) -> None:
-        self.plain: str = MARKER.sub("", text)
+        self.plain: str = TAG.sub("", text)
         self._language, self._root = language, nest(text)
         self.pairs = list(self._root.descendants())
 

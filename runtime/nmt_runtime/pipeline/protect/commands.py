@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 
 from nmt_runtime.languages import Pattern, Words
-from nmt_runtime.pipeline.placeholders import MARKER, MARKERS, OPEN
+from nmt_runtime.pipeline.placeholders import OPEN, TAG, TAGS
 from nmt_runtime.pipeline.protect.rules import ANY_LANGUAGE
 
 _PACKAGING = Words("install uninstall remove add update upgrade init run search show publish")
@@ -49,7 +49,7 @@ _ALSO_VERBS = Words("go make")  # before their subcommands too, as in "make clea
 
 _UNEVEN = Pattern(r"[\n\xa0\u2009\u202f]|\x1b\[[\d;]*+m")
 _WORD = re.compile(
-    rf"""(?<![^\s("“„«{MARKERS}])(?:\$ (?=[a-z.]))?(?P<name>(?:\./)?[a-z][\w./-]*+)(?= )""", re.ASCII
+    rf"""(?<![^\s("“„«{TAGS}])(?:\$ (?=[a-z.]))?(?P<name>(?:\./)?[a-z][\w./-]*+)(?= )""", re.ASCII
 )
 _ARGUMENT = Pattern(
     r"""(?x) \  (?P<word> (?: "[ !#-~]{0,300}+" | (?<![a-z])'[ -&(-~]{0,300}+'
@@ -60,7 +60,7 @@ _UNMISTAKABLE = Pattern(r"--?[A-Za-z]|\w+=|(?:~|\.\.?)?/[\w.]|\$[A-Z{]|[\w/*-]{2
 _SHELL_SYNTAX = Pattern(r"--?[A-Za-z]|(?:&&|>>|\|\|)$")
 _PLAIN = Pattern(r"[A-Za-z0-9][\w+-]*")
 _LINE_START = Pattern(r"(?:\A|:\s)\Z")
-_LINE_END = Pattern(rf"[ {MARKERS}]*+(?:\Z|#)")
+_LINE_END = Pattern(rf"[ {TAGS}]*+(?:\Z|#)")
 _CLOSING = Pattern(r"(?<=[\w\"'/])[.,;:!?)]{1,3}\Z")
 _NEXT_PROGRAM = Pattern(r" ([\w.-]++)")
 _SQL = Pattern(
@@ -144,7 +144,7 @@ def _end_in_sentence(program: re.Match[str]) -> int | None:
 
 
 def _before(program: re.Match[str]) -> str:
-    return MARKER.sub("", program.string[max(program.start() - 20, 0) : program.start()])
+    return TAG.sub("", program.string[max(program.start() - 20, 0) : program.start()])
 
 
 def _is_telling(name: str, first_argument: str) -> bool:

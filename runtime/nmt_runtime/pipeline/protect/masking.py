@@ -11,10 +11,10 @@ from nmt_runtime.pipeline.placeholders import (
     ATOMS,
     CLOSE,
     COUNT,
-    MARKERS,
     OPEN,
     ORNAMENT,
-    SLOT,
+    PLACEHOLDER,
+    TAGS,
     THING,
     Edit,
     Placeholder,
@@ -37,10 +37,10 @@ _SPACE_INSIDE_PAIR = Pattern(
 )
 # A figure that stands alone in a pair is left to the model, which writes it the target language's way.
 _WORDLESS_PAIR = Pattern(
-    rf"(?!(?<![^\s(]){OPEN}+\p{{Sc}}?\d[\d.,%]*+{CLOSE}){OPEN}(?:[^\p{{L}}{MARKERS}]|(?R))*+{CLOSE}"
+    rf"(?!(?<![^\s(]){OPEN}+\p{{Sc}}?\d[\d.,%]*+{CLOSE}){OPEN}(?:[^\p{{L}}{TAGS}]|(?R))*+{CLOSE}"
 )
 _FORMULA = Pattern(
-    rf"(?<![\p{{Latin}}\d{MARKERS}])[\p{{Latin}}\d]{{1,2}}(?:{OPEN}[\w+-]{{1,3}}{CLOSE}[\p{{Lu}}\d]{{0,3}})++(?!\w)"
+    rf"(?<![\p{{Latin}}\d{TAGS}])[\p{{Latin}}\d]{{1,2}}(?:{OPEN}[\w+-]{{1,3}}{CLOSE}[\p{{Lu}}\d]{{0,3}})++(?!\w)"
 )
 _ATOM_RUN = Pattern(
     rf"{THING}(?:,\s{THING}){{2,}}+|[{ATOMS}](?:[-/:.=_@#+*×x⁄]{{0,3}}{THING})++"
@@ -93,8 +93,10 @@ def _flatten(parts: Parts) -> Segment:
             placeholders.append(Placeholder(_ROLES[part.kind], (part,), (part,), hint))
             text.append(_ROLES[part.kind])
         else:
-            placeholders += [Placeholder(ORNAMENT, (private,), (private,)) for private in SLOT.findall(part)]
-            text.append(SLOT.sub(ORNAMENT, part))
+            placeholders += [
+                Placeholder(ORNAMENT, (private,), (private,)) for private in PLACEHOLDER.findall(part)
+            ]
+            text.append(PLACEHOLDER.sub(ORNAMENT, part))
     return Segment(_SOFT_WRAP.sub("\n", "".join(text)), tuple(placeholders))
 
 
@@ -136,7 +138,7 @@ def _things(pattern: Pattern, text: str) -> Iterator[Edit]:
         yield (
             match.start(),
             match.end(),
-            Placeholder(hint="" if hidden_inside else SLOT.sub("", match[0]).strip()),
+            Placeholder(hint="" if hidden_inside else PLACEHOLDER.sub("", match[0]).strip()),
         )
 
 
@@ -166,7 +168,7 @@ def _pair_tags(segment: Segment) -> Segment:
                     replace(placeholder, role=CLOSE),
                 )
     roles = iter(placeholders)
-    return Segment(SLOT.sub(lambda _: next(roles).role, segment.text), tuple(placeholders))
+    return Segment(PLACEHOLDER.sub(lambda _: next(roles).role, segment.text), tuple(placeholders))
 
 
 def _counts(segment: Segment, language: str) -> Segment:
@@ -180,7 +182,7 @@ def _counts(segment: Segment, language: str) -> Segment:
         is_one = placeholder.hint == COUNT and singular.match(segment.text, end)
         return replace(placeholder, hint="1") if is_one else placeholder
 
-    ends = (place.end() for place in SLOT.finditer(segment.text))
+    ends = (place.end() for place in PLACEHOLDER.finditer(segment.text))
     return Segment(segment.text, tuple(map(hinted, segment.placeholders, ends)))
 
 
@@ -196,7 +198,7 @@ def _tidy(segment: Segment, language: str) -> Segment:
 
 def _amounts(segment: Segment, language: str) -> Iterator[Edit]:
     """A figure with its exponent or note, and a count with its unit, which a model would move apart."""
-    text, places = segment.text, (place.start() for place in SLOT.finditer(segment.text))
+    text, places = segment.text, (place.start() for place in PLACEHOLDER.finditer(segment.text))
     counts = {
         place for place, each in zip(places, segment.placeholders, strict=True) if each.hint in (COUNT, "1")
     }

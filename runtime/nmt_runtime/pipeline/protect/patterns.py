@@ -7,9 +7,10 @@ import re
 
 from nmt_runtime.languages import Pattern
 from nmt_runtime.languages.scripts import SCRIPT_STOPS
-from nmt_runtime.pipeline.placeholders import ATOMS, MARKERS, SLOTS
+from nmt_runtime.pipeline.placeholders import ATOMS, PLACEHOLDERS, TAGS
 from nmt_runtime.pipeline.protect.rules import ANY_LANGUAGE
 
+_HELD = PLACEHOLDERS  # text that is masked already, which no match may run across
 LONGEST_WORD = 79  # anything longer is opaque, with or without a sign
 # Latin letters only, since a Korean particle or a Chinese word may touch what is protected.
 _START = r"(?<![\p{Latin}\d_])"
@@ -17,7 +18,7 @@ _END = r"(?![\p{Latin}\d_])"
 _NAME = r"[A-Za-z_][A-Za-z0-9_]*+"
 _PARTICLE = r"(?<=[A-Za-z0-9])[\p{Hangul}\p{Han}\p{Hiragana}\p{Katakana}]"
 
-_URL_CHARACTER = rf"""(?!{_PARTICLE})[^\s<>"`()\[\]“”„«»，、（）「」{SCRIPT_STOPS}{SLOTS}]"""
+_URL_CHARACTER = rf"""(?!{_PARTICLE})[^\s<>"`()\[\]“”„«»，、（）「」{SCRIPT_STOPS}{_HELD}]"""
 _URL = rf"""
     {_START} (?: [A-Za-z][A-Za-z0-9+]{{1,20}}:// | www\. | (?:mailto|tel|urn|doi|data):(?=\w)
                | (?<![.@-]) (?:[a-z0-9-]++\.){{1,8}} [a-z]{{2,12}} (?::\d+)? /(?=\w) )
@@ -29,13 +30,13 @@ _EMAIL = r"""
 """
 _SEGMENT = rf"(?:(?!{_PARTICLE})[\w.@%+~*$-])++"
 _PATH = rf"""
-    (?<![\w/\\.~*@%+$<>)\]{SLOTS}-]) (?:
+    (?<![\w/\\.~*@%+$<>)\]{_HELD}-]) (?:
         (?: [A-Za-z]: | \\ | %\w++% | \.{{1,2}} ) \\
         (?: {_SEGMENT} (?:\ [A-Z(][\w()]*+){{0,3}} \\ )* (?:{_SEGMENT})?
       | {_SEGMENT} (?: \\ {_SEGMENT} ){{2,}}
       | (?: ~ | \.{{1,2}} | \$\w++ | [A-Za-z]: )? (?: /(?!\d+\b) {_SEGMENT} ) (?: / {_SEGMENT} )* /?
       | (?: src|lib|bin|docs?|tests?|usr|etc|var|tmp|dist|\.\w++ ) (?: / {_SEGMENT} )+ /?
-      | (?: {_SEGMENT} / )++ (?: (?=[\w.-]*?\w[._][A-Za-z]) {_SEGMENT} | (?![\w{SLOTS}]) )
+      | (?: {_SEGMENT} / )++ (?: (?=[\w.-]*?\w[._][A-Za-z]) {_SEGMENT} | (?![\w{_HELD}]) )
     )
 """
 _PRINTF = r"""
@@ -44,21 +45,21 @@ _PRINTF = r"""
 """
 _VARIABLE = rf"""
     %{_NAME}%(?![A-Za-z]) | {_PRINTF} | %% | (?<!\d)%L?\d{{1,2}}(?!\d)
-  | [$\#%]? \{{ (?: [^{{}}{SLOTS}] | \{{ (?: [^{{}}{SLOTS}] | \{{\w*+\}} ){{0,200}}+ \}} ){{0,200}}+ \}}
-  | <%[^%{SLOTS}]{{1,200}}+%> | \[\[[^\[\]{SLOTS}]{{1,100}}+\]\]
-  | \$\$[^${SLOTS}]{{1,300}}+\$\$ | (?<!\w)\$[^\s\d$,.{SLOTS}][^${SLOTS}]{{0,100}}+(?<![\s/:])\$(?!\w)
-  | \$t?\((?![\d.,]+\))[^(){SLOTS}]{{1,100}}+\) | \${_NAME}(?:\.{_NAME})* | (?<![\w:{SLOTS}]):{_NAME}:?
+  | [$\#%]? \{{ (?: [^{{}}{_HELD}] | \{{ (?: [^{{}}{_HELD}] | \{{\w*+\}} ){{0,200}}+ \}} ){{0,200}}+ \}}
+  | <%[^%{_HELD}]{{1,200}}+%> | \[\[[^\[\]{_HELD}]{{1,100}}+\]\]
+  | \$\$[^${_HELD}]{{1,300}}+\$\$ | (?<!\w)\$[^\s\d$,.{_HELD}][^${_HELD}]{{0,100}}+(?<![\s/:])\$(?!\w)
+  | \$t?\((?![\d.,]+\))[^(){_HELD}]{{1,100}}+\) | \${_NAME}(?:\.{_NAME})* | (?<![\w:{_HELD}]):{_NAME}:?
 """
 _CODE = rf"""
-    (?<!`)(?P<ticks>`{{1,3}})(?!`) [^`{SLOTS}]{{1,500}}+ (?P=ticks)
+    (?<!`)(?P<ticks>`{{1,3}})(?!`) [^`{_HELD}]{{1,500}}+ (?P=ticks)
   | </?[A-Za-z0-9][\w:.-]*+
-    (?: \s[^<>={SLOTS}]{{1,40}}+=[^<>{SLOTS}]{{1,500}}+ | (?<!\d)(?:\ [\w-]++){{0,2}}\ ?/? ) >
-  | <!--[^<>{SLOTS}]{{0,500}}+> | &(?:[A-Za-z]{{2,10}}|\#\d{{1,7}}|\#x\p{{AHex}}{{1,6}});
-  | \\[A-Za-z]++(?:\{{[^{{}}{SLOTS}]{{0,200}}+\}})+ | \\(?:u\p{{AHex}}{{4}}|x\p{{AHex}}{{2}}|[nrt]|[A-Za-z]++)
+    (?: \s[^<>={_HELD}]{{1,40}}+=[^<>{_HELD}]{{1,500}}+ | (?<!\d)(?:\ [\w-]++){{0,2}}\ ?/? ) >
+  | <!--[^<>{_HELD}]{{0,500}}+> | &(?:[A-Za-z]{{2,10}}|\#\d{{1,7}}|\#x\p{{AHex}}{{1,6}});
+  | \\[A-Za-z]++(?:\{{[^{{}}{_HELD}]{{0,200}}+\}})+ | \\(?:u\p{{AHex}}{{4}}|x\p{{AHex}}{{2}}|[nrt]|[A-Za-z]++)
   | \x1b\[[\d;]*+[A-Za-z] | [\x00-\x08\x0e-\x1f\x7f\u2066-\u2069⁇]
-  | (?<![\w-]) (?: --[A-Za-z][A-Za-z0-9-]*+(?:=[^\s{SLOTS}]*[\w}}>\]])? | (?<![^\s(\[])-[A-Za-z]{_END} )
+  | (?<![\w-]) (?: --[A-Za-z][A-Za-z0-9-]*+(?:=[^\s{_HELD}]*[\w}}>\]])? | (?<![^\s(\[])-[A-Za-z]{_END} )
   | (?<![\w&]) [@\#][\p{{L}}_](?:(?!{_PARTICLE})\w)*+(?:[./-]\w++)*
-  | (?<!\S) [^\s{SLOTS}\p{{Han}}\p{{Hiragana}}\p{{Katakana}}\p{{Thai}}]{{{LONGEST_WORD + 1},}}+
+  | (?<!\S) [^\s{_HELD}\p{{Han}}\p{{Hiragana}}\p{{Katakana}}\p{{Thai}}]{{{LONGEST_WORD + 1},}}+
 """
 # What a model is never shown. A path does not keep the full stop after it.
 OPAQUE = Pattern(rf"(?x) (?P<address> {_URL} | {_EMAIL} ) | (?P<path> {_PATH} ) | {_VARIABLE} | {_CODE}")
@@ -82,12 +83,12 @@ _DATE_PATTERN = rf"""
 # What a model is shown as it stands, at first, since it reads much like a name.
 IDENTIFIER = Pattern(
     rf"""(?x)
-    \[\^?\d{{1,4}}(?:[,–-]\ ?\d{{1,4}})*\] | \*\.[A-Za-z0-9]++ | (?<![\w.)\]"'{SLOTS}])\.[a-z][\w.-]*[a-z0-9]
+    \[\^?\d{{1,4}}(?:[,–-]\ ?\d{{1,4}})*\] | \*\.[A-Za-z0-9]++ | (?<![\w.)\]"'{_HELD}])\.[a-z][\w.-]*[a-z0-9]
   | [§¶]{{1,2}} \s? \d++ (?:\.\d++)+ (?:\(\w{{1,4}}\))*
   | (?<![\p{{Latin}}\d_]|\w[.]) (?:
         {_NAME} (?: (?:\.|::|->){_NAME} )* \( (?!(?:{ANY_LANGUAGE.optional_ending})\))
-        (?: "[^"\n{SLOTS}]{{0,100}}+" | [^()\s{SLOTS}] ){{0,60}}+
-        (?:(?<=,)\ [^()\s{SLOTS}]{{1,30}}+){{0,6}} \)
+        (?: "[^"\n{_HELD}]{{0,100}}+" | [^()\s{_HELD}] ){{0,60}}+
+        (?:(?<=,)\ [^()\s{_HELD}]{{1,30}}+){{0,6}} \)
       | {_NAME} (?: (?:::|->){_NAME} )+ | {_NAME} = (?: [\w./:-]*\w | (?=[{ATOMS}]) )
       | {_DATE_PATTERN}
       | (?<!['’-]) [a-z] \ ?[=<>≤≥≠≈]\ ? (?: [a-z](?!['’]) | -?\d++(?:\.\d\d?)?+(?![.,]?\d|\ ?%) )
@@ -120,10 +121,10 @@ IDENTIFIER_SIGN = re.compile(
 
 _PICTURE = r"(?![°©®™℠№℃℉])(?=[\p{So}\p{Extended_Pictographic}\p{Regional_Indicator}]|[\d#*]\uFE0F?\u20E3)\X"
 _FACE = rf"""
-    (?<![^\s{SLOTS}]) (?: [:;=]['-]?[()DPpO/|*]++ | </?3++ | [xX]D++ | [oOT][_.][oOT]
-      | (?=[^\s{SLOTS}]{{0,20}}?[_^°ツωᴗ‿◕ಠ])
-        (?: [^\s\w{SLOTS}] | _ | (?<![\p{{L}}\d])[^\P{{L}}A-Za-z](?![\p{{L}}\d]) ){{3,30}}+
-    ) (?=[.,!?]?(?:[\s{SLOTS}]|$))
+    (?<![^\s{_HELD}]) (?: [:;=]['-]?[()DPpO/|*]++ | </?3++ | [xX]D++ | [oOT][_.][oOT]
+      | (?=[^\s{_HELD}]{{0,20}}?[_^°ツωᴗ‿◕ಠ])
+        (?: [^\s\w{_HELD}] | _ | (?<![\p{{L}}\d])[^\P{{L}}A-Za-z](?![\p{{L}}\d]) ){{3,30}}+
+    ) (?=[.,!?]?(?:[\s{_HELD}]|$))
   | \^\^++ | {ANY_LANGUAGE.laughter}
 """
 # Emoji, faces and rules, which a sentence reads the same without.
@@ -138,6 +139,6 @@ EMPHASIS = Pattern(
     rf"""(?x)
     (?<![\w*~]) (?P<mark>\*{{1,3}}|_{{1,2}}|~~) (?!\s) (?P<words>[^*_~]{{1,300}}+) (?<!\s)
     (?P=mark) (?![\p{{Latin}}\d*~])
-  | \[ (?P<words>[^\[\]]{{1,300}}+) \] (?: \( [^\s(){MARKERS}]{{1,300}}+ \) )?
+  | \[ (?P<words>[^\[\]]{{1,300}}+) \] (?: \( [^\s(){TAGS}]{{1,300}}+ \) )?
     """,
 )

@@ -13,7 +13,7 @@ from nmt_runtime.languages import Pattern, get_language
 from nmt_runtime.languages.scripts import FULL_STOPS, IDEOGRAPHS
 from nmt_runtime.models.manifest import Direction
 from nmt_runtime.pipeline.amounts import FIGURE, localise
-from nmt_runtime.pipeline.placeholders import COUNT, SLOT, SLOTS, Segment
+from nmt_runtime.pipeline.placeholders import COUNT, PLACEHOLDER, PLACEHOLDERS, Segment
 from nmt_runtime.pipeline.remedies.letters import foreign_letters, repair_letters
 from nmt_runtime.pipeline.restore.casing import Casing, capitalised
 from nmt_runtime.pipeline.restore.rules import spelling_rules
@@ -45,7 +45,7 @@ _FLAT_ORDINAL = re.compile(r"[0-9]\.?[a-z]")
 _LETTERS_TO_A_PIECE = 2.5  # at least, in a word that a vocabulary has met
 _UNIT = Pattern(
     rf"(?P<amount>[\p{{Sc}}<>≤≥~≈±§]\s?(?P<figure>{FIGURE.source})|(?P<figure>{FIGURE.source})\s?\p{{Sc}})"
-    rf"|(?P<word>(?:(?![{IDEOGRAPHS}])[\p{{L}}\p{{M}}\d{_FLATTENED}])++)|[^\s{SLOTS}]"
+    rf"|(?P<word>(?:(?![{IDEOGRAPHS}])[\p{{L}}\p{{M}}\d{_FLATTENED}])++)|[^\s{PLACEHOLDERS}]"
 )
 
 
@@ -117,7 +117,9 @@ class Alphabet:
 
     def _is_plain(self, character: str) -> bool:
         """Whether it has a piece of its own, so that no text needs tokenising for its sake."""
-        if SLOT.match(character) or (self._pieces(character) < math.inf and not self._flattens(character)):
+        if PLACEHOLDER.match(character) or (
+            self._pieces(character) < math.inf and not self._flattens(character)
+        ):
             self._plain.add(character)
         return character in self._plain
 
@@ -151,7 +153,7 @@ class Alphabet:
         if self._plain.issuperset(text) or all(map(self._is_plain, set(text) - self._plain)):
             return text, False
         text = _CAPITALS.sub(self._in_readable_case, text)
-        if self.can_read(SLOT.sub(" ", text)):
+        if self.can_read(PLACEHOLDER.sub(" ", text)):
             return text, False
         lost_words = []
 
@@ -170,7 +172,7 @@ class Alphabet:
 
         shown = copy.join_neighbours(_UNIT.sub(readable, text))
         # A vocabulary of whole words may have a word and a stop, but not the two together.
-        return shown, bool(lost_words) or not self.can_read(SLOT.sub(" ", shown))
+        return shown, bool(lost_words) or not self.can_read(PLACEHOLDER.sub(" ", shown))
 
     def _in_readable_case(self, capitals: regex.Match[str]) -> str:
         """A vocabulary that lacks the "Ã" of "NÃO" knows "não". It does not know a name's "öbb"."""

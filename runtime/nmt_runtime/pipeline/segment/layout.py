@@ -9,11 +9,11 @@ from nmt_runtime.passage import Markup, Parts, Passage, plain_text
 from nmt_runtime.pipeline.outcome import Outcome
 from nmt_runtime.pipeline.placeholders import (
     CLOSE,
-    MARKER,
-    MARKERS,
     OPEN,
     ORNAMENT,
-    SLOT,
+    PLACEHOLDER,
+    TAG,
+    TAGS,
     THING,
     Segment,
     nest,
@@ -28,11 +28,11 @@ from nmt_runtime.pipeline.segment.sentences import any_cut, clause_cut, sentence
 # Keeps the work on one sentence bounded. A model's own, lower limit is applied later.
 MAX_SENTENCE_CHARACTERS = 1500
 
-_AROUND = rf"\s{MARKERS}{ORNAMENT}\u200b\ufeff"
+_AROUND = rf"\s{TAGS}{ORNAMENT}\u200b\ufeff"
 _LEAD = Pattern(
     rf"""(?x) (?: [{_AROUND}•·‣⁃] | [-–—*+>\#=~_|→⇒]++(?=\s) | [-–—](?=\p{{L}}) | \[[\ xX]\]\s
            | (?: \(?(?:\d{{1,3}}|[A-Za-z]|[ivx]{{2,4}})\) | [a-z]\.(?!\s\w\.) | (?:\d{{1,3}}\.){{2,}} ) (?=\s)
-           | {THING}(?=[{MARKERS}]*\p{{Lu}}) | {THING}:\s | {THING}\s[-–—]\s )*+""",
+           | {THING}(?=[{TAGS}]*\p{{Lu}}) | {THING}:\s | {THING}\s[-–—]\s )*+""",
 )
 _ITEM_NUMBER = Pattern(r"\d{1,3}\.\s")
 _TRAIL = Pattern(
@@ -99,12 +99,12 @@ def unmask(sentence: Segment, outcome: Outcome) -> Parts:
         return (translation,)
     if translation == sentence.text and outcome.problems and not outcome.translated:
         return sentence.source
-    first, *rest = SLOT.split(translation)
+    first, *rest = PLACEHOLDER.split(translation)
     parts: list[str | Markup] = [first]
-    for character, after in zip(SLOT.findall(translation), rest, strict=True):
+    for character, after in zip(PLACEHOLDER.findall(translation), rest, strict=True):
         placeholder = sentence[character]
         content = placeholder.result
-        if placeholder.is_term and MARKER.sub("", translation)[0] == character:
+        if placeholder.is_term and TAG.sub("", translation)[0] == character:
             term = plain_text(content)
             content = (term[0].upper() + term[1:],) if plain_text(sentence.source)[:1].isupper() else content
         stood_apart = not _WORD_TOUCHING.match(sentence.text, sentence.text.index(character) + 1)
@@ -146,7 +146,7 @@ def _sentence_ranges(text: str, ends: set[int], language: str) -> Iterator[tuple
         for piece_start, piece_end in _bounded(text, start, end, language):
             piece = text[piece_start:piece_end]
             first, last = _core(piece, language)
-            if has_prose(piece[first:last]) or has_prose(MARKER.sub("", piece[first:last])):
+            if has_prose(piece[first:last]) or has_prose(TAG.sub("", piece[first:last])):
                 yield piece_start + first, piece_start + last
 
 

@@ -5,14 +5,14 @@ import regex
 from nmt_runtime.languages import ENGLISH, Pattern, get_language
 from nmt_runtime.languages.scripts import CLOSERS, IDEOGRAPHS, SCRIPT_STOPS
 from nmt_runtime.passage import Parts, plain_text
-from nmt_runtime.pipeline.placeholders import ATOMS, MARKERS
+from nmt_runtime.pipeline.placeholders import ATOMS, TAGS
 from nmt_runtime.pipeline.segment.sentences import is_abbreviation
 
 _OWN = rf"[{IDEOGRAPHS}ー]"
 _IS_OWN = Pattern(_OWN)
-_AFTER_OWN = rf"(?<=(?:{_OWN}|[」』）》])[{CLOSERS}{MARKERS}]{{0,4}}[!?]{{0,3}}\ ?)"
-_BEFORE_OWN = rf"(?=\ ?[“「『（《{MARKERS}]{{0,4}}{_OWN})"
-_AT_END = rf"(?=[{MARKERS}]*\Z)"
+_AFTER_OWN = rf"(?<=(?:{_OWN}|[」』）》])[{CLOSERS}{TAGS}]{{0,4}}[!?]{{0,3}}\ ?)"
+_BEFORE_OWN = rf"(?=\ ?[“「『（《{TAGS}]{{0,4}}{_OWN})"
+_AT_END = rf"(?=[{TAGS}]*\Z)"
 # A mark between two figures or Latin words has none of the language's letters beside it, and stays.
 _MARK = Pattern(
     rf"""(?x) \ ?(?=[,;:!?.])(?:
@@ -23,7 +23,7 @@ _MARK = Pattern(
 )
 _BRACKETS = Pattern(rf" ?\((?=[^()]{{0,200}}{_OWN})([^()]{{1,200}}+)\) ?")
 _LAST_WORD = Pattern(r"(?r)[A-Za-z.]{0,20}")
-_SELF_SPACED = Pattern(rf"(?r)[{SCRIPT_STOPS}．，、；：」』）][{CLOSERS}{MARKERS}]{{0,5}}")
+_SELF_SPACED = Pattern(rf"(?r)[{SCRIPT_STOPS}．，、；：」』）][{CLOSERS}{TAGS}]{{0,5}}")
 _ONLY_SPACING = Pattern(rf"[{CLOSERS}]*(?: {{1,2}}| *\n\s*)[\"“(]*")  # a wider gap is part of a layout
 
 

@@ -10,7 +10,7 @@ import sentencex
 
 from nmt_runtime.languages import Pattern, Words, get_language, rules_from
 from nmt_runtime.languages.scripts import CLOSERS, IDEOGRAPHS, SCRIPT_STOPS, STOPS
-from nmt_runtime.pipeline.placeholders import ATOM, ATOMS, CLOSES, MARKER, SLOTS
+from nmt_runtime.pipeline.placeholders import ATOM, ATOMS, CLOSES, PLACEHOLDERS, TAG
 
 
 class _Rules(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -39,7 +39,7 @@ _STOP = regex.compile(
         (?P<sure>(?:[{SCRIPT_STOPS}]|(?<![\d\p{{Latin}}])．|．(?=[{IDEOGRAPHS}])(?<!(?<!\S)\d+．)
           |(?<=[{IDEOGRAPHS}])[!?]++(?![!-~]*\w(?<=[!-~])))[{STOPS}]*+){_CLOSERS}
       | (?<![.!?…])(?P<stop>[.!?…]++){_CLOSERS}
-        (?:[{SLOTS}]*+(?=\s)|(?<=\p{{Hangul}}.)(?=\p{{Hangul}})|[{ATOMS}]++(?=\p{{Lu}}))
+        (?:[{PLACEHOLDERS}]*+(?=\s)|(?<=\p{{Hangul}}.)(?=\p{{Hangul}})|[{ATOMS}]++(?=\p{{Lu}}))
       | [\t\v\f\x85\u2028\u2029]++ | \ {{3,}}+ | \s(?=[|·•]\s))""",
     regex.VERBOSE,
 )
@@ -76,8 +76,8 @@ def _took_opening_quote(match: regex.Match[str]) -> bool:
 
 def _ends_sentence(match: regex.Match[str], language: str, rules: _Rules) -> bool:
     text = match.string
-    rest = MARKER.sub("", text[match.end() : match.end() + 60]).lstrip()
-    quoted = bool(MARKER.sub("", match["closers"]))
+    rest = TAG.sub("", text[match.end() : match.end() + 60]).lstrip()
+    quoted = bool(TAG.sub("", match["closers"]))
     if rules.continues.match(text, match.start()) or (
         quoted and (rest[:1] == "," or rules.quotatives.match(rest))
     ):
@@ -87,7 +87,7 @@ def _ends_sentence(match: regex.Match[str], language: str, rules: _Rules) -> boo
     if not (following := _NEXT_WORD.match(rest)):
         return False
     after: str = following[1]
-    before = _LAST_WORD.match(MARKER.sub("", text[max(match.start() - 40, 0) : match.start()]))[0]
+    before = _LAST_WORD.match(TAG.sub("", text[max(match.start() - 40, 0) : match.start()]))[0]
     if quoted and after[0].islower():
         return False
     if match["stop"] == ".":
