@@ -67,6 +67,6 @@ def test_threads_that_share_a_model_do_not_disturb_each_other(models):
 
 def test_known_outputs_score_as_on_the_cpu(models):
     outputs, direction = [[5, 6, 7, 2], [8, 2], [4, 4, 2]], models[0].manifest.directions[0]
-    expected, found = (model.score(model.source_ids("", direction), outputs, direction) for model in models)
+    expected, found = (model.read([([2], ids) for ids in outputs], direction) for model in models)
     for scores, wanted in zip(found, expected, strict=True):
-        assert scores == pytest.approx(wanted, abs=2e-4)
+        assert scores.token_scores == pytest.approx(wanted.token_scores, abs=2e-4)

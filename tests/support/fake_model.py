@@ -84,8 +84,11 @@ class FakeModel:
             )
         return (self.beam(request.text, request.search) for request in requests)
 
-    def score(self, source, outputs, direction):
+    def read(self, pairs, direction):
         raise AssertionError("only a doubtful output is scored")
+
+    def suggestions(self, source_id):
+        return None
 
     def beam(self, sentence, search):
         beam = self.script(sentence)

@@ -82,12 +82,17 @@ class Heads:
         return op("Reshape", op("GatherND", grid, self._cell_indices), [-1, self.heads * self.size])
 
 
-def attend(graph: Graph, stack: Stack, queries: str, keys: str, values: str, bias: str) -> str:
-    """Queries over keys [sentences, heads, size, columns] and values [sentences, heads, columns, size]."""
+def attention_weights(graph: Graph, stack: Stack, queries: str, keys: str, bias: str) -> str:
+    """Queries over keys [sentences, heads, size, columns] -> [sentences, heads, lanes, columns]."""
     scores = graph.op("MatMul", queries, keys)
     if stack.scale_scores:
         scores = graph.op("Mul", scores, float(stack.head_size**-0.5))
-    return graph.op("MatMul", graph.op("Softmax", graph.op("Add", scores, bias)), values)
+    return graph.op("Softmax", graph.op("Add", scores, bias))
+
+
+def attend(graph: Graph, stack: Stack, queries: str, keys: str, values: str, bias: str) -> str:
+    """The values are [sentences, heads, columns, size]."""
+    return graph.op("MatMul", attention_weights(graph, stack, queries, keys, bias), values)
 
 
 def transposed(graph: Graph, grid: str) -> str:
@@ -123,7 +128,7 @@ class SourceAttention:
 
     def __init__(self, layers: Layers, stack: Stack, heads: Heads) -> None:
         self._graph, self._stack, self._heads = layers.graph, stack, heads
-        self._quantized = layers.precision == "int8"
+        self._quantized, self._weights = layers.precision == "int8", ""
         grid, size, element = ("sentences", stack.heads), stack.head_size, INT8 if self._quantized else FLOAT
         types: list[tuple[int, tuple[int | str, ...]]] = [
             (element, (*grid, size, "source_length")),
@@ -172,16 +177,23 @@ class SourceAttention:
         state = [graph.input(f"cross.{layer}.{name}", *kind) for name, kind in self._types.items()]
         queries = heads.to_grid(queries)
         if not self._quantized:
-            return heads.to_rows(attend(graph, self._stack, queries, state[0], state[1], bias))
+            self._weights = attention_weights(graph, self._stack, queries, state[0], bias)
+            return heads.to_rows(op("MatMul", self._weights, state[1]))
         keys, values, surplus, key_steps, value_steps, value_centres = state
         queries = op("Mul", queries, key_steps)
         peaks = op("ReduceMax", op("Abs", queries), [3])  # [sentences, heads, lanes, 1]
         rounded = op("QuantizeLinear", op("Div", queries, peaks), 1 / 127, ZERO)
         scores = op("Cast", op("Sub", op("MatMulInteger", rounded, keys), surplus), to=FLOAT)
-        weights = op("Softmax", op("Add", op("Mul", scores, peaks), bias))
-        weights = op("QuantizeLinear", weights, _WEIGHT_STEP, output_dtype=UINT8)
+        self._weights = op("Softmax", op("Add", op("Mul", scores, peaks), bias))
+        weights = op("QuantizeLinear", self._weights, _WEIGHT_STEP, output_dtype=UINT8)
         sums = op("Cast", op("MatMulInteger", weights, values), to=FLOAT)
         return heads.to_rows(op("Add", op("Mul", sums, value_steps), value_centres))
+
+    def publish_alignment(self, head: int) -> None:
+        """That head's weights in the layer that was written last."""
+        op = self._graph.op
+        rows = op("GatherND", op("Gather", self._weights, head, axis=1), self._heads.cells)
+        self._graph.output("alignment", rows, FLOAT, ["rows", "source_length"])
 
 
 class PastAttention:

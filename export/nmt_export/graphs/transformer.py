@@ -213,6 +213,8 @@ def build_decoder(
         graph,
         predict(*last) if common is None else predict_from_lists(OutputLayer.after(*last), graph, common),
     )
+    if network.alignment_head is not None:
+        source.publish_alignment(network.alignment_head)
     for name, value in written.items():
         graph.output(f"next.{name}", *value)
     return graph.to_model()

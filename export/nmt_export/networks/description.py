@@ -54,6 +54,7 @@ class Transformer(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True,
     output_bias: bool = False
     output_scale: float = 1.0  # on the decoder's last hidden state
     zero_start: bool = False  # the decoder's first embedding is zero, whatever the start token
+    alignment_head: int | None = None  # of the last layer's cross-attention, if it was trained to align words
 
     def stack(self, side: Side) -> Stack:
         return self.encoder if side == "encoder" else self.decoder

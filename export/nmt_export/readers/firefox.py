@@ -138,6 +138,7 @@ def _network(config: _Config) -> Transformer:
         tied_output=config.tied_embeddings_all or config.tied_embeddings,
         output_bias=not config.output_omit_bias,
         zero_start=True,
+        alignment_head=0 if ssru else None,  # students are trained with guided alignment
     )
 
 

@@ -43,6 +43,7 @@ class Network:
         self.append_only = {state.name: state.slot_shape for state in states if state.slot_shape}
         self.reads_at_once = bool(self.append_only) and not self.per_hypothesis  # no step waits for another
         self.shortlist = Shortlist.read(folder / graphs.shortlist) if graphs.shortlist else None
+        self.aligns = any(value.name == "alignment" for value in self.decoder.get_outputs())
         self._equal_lengths = graphs.equal_lengths
         self.storage: Storage[Any] = HostStorage()
         if device != "cpu":
@@ -50,7 +51,10 @@ class Network:
 
             self.storage = DeviceStorage(device)
 
-    def encode(self, sources: Sequence[Sequence[int]], lanes: int, vocabulary_mask: Scores) -> "Decoder":
+    def encode(
+        self, sources: Sequence[Sequence[int]], lanes: int, vocabulary_mask: Scores, *, greedy: bool = True
+    ) -> "Decoder":
+        """A single lane is taken to search, unless `greedy` is false."""
         lengths = np.array([len(source) for source in sources], np.int64)
         tokens = np.zeros((len(sources), padded(int(lengths.max()))), np.int64)
         for row, source in enumerate(sources):
@@ -61,8 +65,10 @@ class Network:
             own_ids = self.shortlist.own_ids(tokens, lengths, vocabulary_mask)
             inputs |= (pooled := self.shortlist.pooled(own_ids, vocabulary_mask))
             del inputs["columns"]
-        elif self.shortlist:  # a beam scores the whole vocabulary, so its lists are empty
-            inputs["listed_ids"] = self.shortlist.own_ids(tokens, lengths * (lanes == 1), vocabulary_mask)
+        elif self.shortlist:  # all but greedy search score the whole vocabulary, and get empty lists
+            inputs["listed_ids"] = self.shortlist.own_ids(
+                tokens, lengths * (greedy and lanes == 1), vocabulary_mask
+            )
         with self.storage.turn:
             whole = pooled or not isinstance(self.storage, HostStorage)
             state = self._run_encoder(inputs) if whole else self._encode_in_parts(inputs)
@@ -172,6 +178,17 @@ class Decoder:
         # With pooled lists, the graph gives places in each sentence's own.
         best = self._pooled["listed_ids"][self._owners[:, None], best] if self._pooled else best.copy()
         return np.where(scores > _IMPOSSIBLE, scores, -np.inf), best
+
+    def watch_alignment(self) -> None:
+        """Have the next step leave its `alignment`. The network must be one that `aligns`."""
+        with self._storage.turn:
+            self._binding.bind_output("alignment", "cpu")
+
+    def alignment(self) -> Scores:
+        """[rows, source_length]: where each row looked in the last step."""
+        with self._storage.turn:
+            weights: Scores = self._binding.get_outputs()[-1].numpy()
+            return weights.copy()
 
     def select(self, sentences: Ids, parents: Ids) -> None:
         with self._storage.turn:

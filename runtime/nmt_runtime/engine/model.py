@@ -10,8 +10,8 @@ import numpy as np
 
 from nmt_runtime.engine.decoder import Network
 from nmt_runtime.engine.lone import LONE_THREADS, Networks
-from nmt_runtime.engine.protocol import Hypothesis, OnBatch, Request
-from nmt_runtime.engine.rescoring import score_outputs
+from nmt_runtime.engine.protocol import Hypothesis, IdPair, OnBatch, Reading, Request
+from nmt_runtime.engine.rescoring import read_pairs
 from nmt_runtime.engine.scheduler import schedule, usable_cores
 from nmt_runtime.engine.search import (
     LIVE_MARGIN,
@@ -129,13 +129,11 @@ class Model:
             row[ids[possible]] = log_probs[possible]
         return table
 
-    def score(
-        self, source: Sequence[int], outputs: Sequence[Sequence[int]], direction: Direction
-    ) -> list[list[float]]:
-        """About the log-probability of each id of each output, as a translation of the source's ids."""
-        return score_outputs(
-            self.network, source, outputs, direction.start_id, self._vocabulary_mask(direction)
-        )
+    def read(self, pairs: Sequence[IdPair], direction: Direction) -> list[Reading]:
+        return read_pairs(self.network, pairs, direction.start_id, self._vocabulary_mask(direction))
+
+    def suggestions(self, source_id: int) -> list[int] | None:
+        return self.network.shortlist.entries(source_id) if self.network.shortlist else None
 
     def _margin(self, request: Request, direction: Direction) -> float:
         """float32 is the reference, and makes no approximation."""

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Hashable, Sequence
 from typing import Protocol
 
+import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
 from nmt_runtime.engine.vocabulary import Vocabulary
 from nmt_runtime.models.manifest import Direction, Manifest
@@ -47,6 +49,16 @@ class Hypothesis(Struct, array_like=True, gc=False):
     gain: float | None = None  # how much it owes to its source, where a check has measured that
 
 
+class Reading(Struct):
+    """What a model makes of a translation that it is given."""
+
+    token_scores: list[float]  # about the log-probability of each id
+    alignment: NDArray[np.float32] | None = (
+        None  # [output, source], each row summing to 1, if the model aligns
+    )
+
+
+IdPair = tuple[Sequence[int], Sequence[int]]  # a source, from `source_ids`, and an output with its end token
 # Takes each request of a finished batch with its `n_best` hypotheses, best first, and returns more requests.
 OnBatch = Callable[[dict[Request, list[Hypothesis]]], Sequence[Request]]
 
@@ -70,7 +82,8 @@ class TranslationModel(Protocol):
         is also called with none, and an exception that it raises ends the stream.
         """
 
-    def score(
-        self, source: Sequence[int], outputs: Sequence[Sequence[int]], direction: Direction
-    ) -> list[list[float]]:
-        """About the log-probability of each id of each output, as a translation of the source's ids."""
+    def read(self, pairs: Sequence[IdPair], direction: Direction) -> list[Reading]:
+        """Score and align given translations, on the calling thread. Many at once are much the quicker."""
+
+    def suggestions(self, source_id: int) -> list[int] | None:
+        """The target ids that this piece usually leads to, if the model has a lexical table."""

@@ -1,4 +1,4 @@
-"""Scores given outputs, by leading a decoder through them.
+"""Scores and aligns given outputs, by leading a decoder through them.
 
 A score is an upper bound on the log-probability: an id outside a step's best `TOP_K` scores as the last of
 those, which spares sorting the vocabulary.
@@ -10,49 +10,59 @@ from itertools import accumulate
 
 import numpy as np
 
-from nmt_runtime.engine.decoder import Network
-from nmt_runtime.engine.search import Ids, Scores, StepDecoder
+from nmt_runtime.engine.decoder import Decoder, Network
+from nmt_runtime.engine.protocol import IdPair, Reading
+from nmt_runtime.engine.search import Ids, Scores
 
 TOP_K = 32
 _MOST_ROWS = 48  # this runs beside the batches, and a row with so many results takes much memory
 
-Outputs = Sequence[Sequence[int]]
 
-
-def score_outputs(
-    network: Network, source: Sequence[int], outputs: Outputs, start_id: int, vocabulary_mask: Scores
-) -> list[list[float]]:
-    """The score of each id, with each output as a translation of the same source."""
-    waiting = sorted(range(len(outputs)), key=lambda index: -len(outputs[index]))
-    scores: dict[int, list[float]] = {}
+def read_pairs(network: Network, pairs: Sequence[IdPair], start_id: int, mask: Scores) -> list[Reading]:
+    waiting = sorted(range(len(pairs)), key=lambda index: (-len(pairs[index][1]), len(pairs[index][0])))
+    at_once, readings = network.reads_at_once and not network.aligns, dict[int, Reading]()
     while waiting:
-        rows = [len(outputs[index]) if network.reads_at_once else 1 for index in waiting[:_MOST_ROWS]]
+        rows = [len(pairs[index][1]) if at_once else 1 for index in waiting[:_MOST_ROWS]]
         lanes, size = rows[0], max(1, bisect_right(list(accumulate(rows)), _MOST_ROWS))
         indices, waiting = waiting[:size], waiting[size:]
-        batch = [outputs[index] for index in indices]
-        decoder = network.encode([source] * len(batch), lanes, vocabulary_mask)
-        if network.reads_at_once:
-            lengths = np.array([len(ids) for ids in batch])
-            previous = np.concatenate([(start_id, *ids[:-1]) for ids in batch])
-            each = _chosen(*decoder.read(previous, lengths, TOP_K), np.concatenate(batch))
-            found = [part.tolist() for part in np.split(each, lengths.cumsum()[:-1])]
-        else:
-            found = force(decoder, batch, start_id)
-        scores.update(zip(indices, found, strict=True))
-    return [scores[index] for index in range(len(outputs))]
+        batch = [pairs[index] for index in indices]
+        decoder = network.encode([source for source, _ in batch], lanes, mask, greedy=False)
+        found = (
+            _at_once(decoder, batch, start_id)
+            if at_once
+            else _in_steps(decoder, batch, start_id, network.aligns)
+        )
+        readings.update(zip(indices, found, strict=True))
+    return [readings[index] for index in range(len(pairs))]
 
 
-def force(decoder: StepDecoder, outputs: Outputs, start_id: int) -> list[list[float]]:
-    """A step at a time. `decoder` has one lane for each output, longest first."""
-    scores, previous = np.zeros((len(outputs), len(outputs[0]))), np.full(len(outputs), start_id)
-    for position in range(len(outputs[0])):
-        wanted = np.array([ids[position] for ids in outputs if position < len(ids)])  # [rows]
+def _at_once(decoder: Decoder, pairs: Sequence[IdPair], start_id: int) -> list[Reading]:
+    outputs = [ids for _, ids in pairs]
+    lengths, previous = np.array(list(map(len, outputs))), [(start_id, *ids[:-1]) for ids in outputs]
+    scores = _chosen(*decoder.read(np.concatenate(previous), lengths, TOP_K), np.concatenate(outputs))
+    return [Reading(part.tolist()) for part in np.split(scores, lengths.cumsum()[:-1])]
+
+
+def _in_steps(decoder: Decoder, pairs: Sequence[IdPair], start_id: int, aligns: bool) -> list[Reading]:
+    """`decoder` has one lane for each pair, the longest output first."""
+    shape, width = (len(pairs), len(pairs[0][1])), max(len(source) for source, _ in pairs)
+    scores, alignments = np.zeros(shape), np.zeros((*shape, width), np.float32)
+    previous = np.full(len(pairs), start_id)
+    for position in range(shape[1]):
+        wanted = np.array([ids[position] for _, ids in pairs if position < len(ids)])  # [rows]
         rows = np.arange(len(wanted))
-        if position:
+        if len(rows) < len(previous):
             decoder.select(rows, np.zeros((len(rows), 1), np.int64))
+        if aligns:
+            decoder.watch_alignment()
         scores[rows, position] = _chosen(*decoder.step(previous[rows], TOP_K), wanted)
+        if aligns:
+            alignments[rows, position] = decoder.alignment()[:, :width]
         previous = wanted
-    return [row[: len(ids)].tolist() for row, ids in zip(scores, outputs, strict=True)]
+    return [
+        Reading(row[: len(ids)].tolist(), alignment[: len(ids), : len(source)] if aligns else None)
+        for row, alignment, (source, ids) in zip(scores, alignments, pairs, strict=True)
+    ]
 
 
 def _chosen(log_probs: Scores, ids: Ids, wanted: Ids) -> Scores:

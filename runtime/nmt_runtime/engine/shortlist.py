@@ -25,7 +25,7 @@ class Shortlist:
     @classmethod
     def of_pairs(cls, common: Ids, sources: Ids, targets: Ids, source_size: int) -> Self:
         """The lists in which each of `sources` has the id at the same place in `targets`."""
-        sources, targets = np.divmod(np.unique((sources << 32 | targets)[~np.isin(targets, common)]), 1 << 32)
+        sources, targets = np.divmod(np.unique(sources << 32 | targets), 1 << 32)
         offsets = np.searchsorted(sources, np.arange(source_size + 1)).astype(np.int32)
         return cls(
             common.astype(np.int32), offsets, targets.astype(np.min_scalar_type(targets.max(initial=0)))
@@ -38,6 +38,9 @@ class Shortlist:
     def to_bytes(self) -> bytes:
         tensors = {"common": self.common, "offsets": self.offsets, "targets": self.targets}
         return safetensors.numpy.save(tensors)
+
+    def entries(self, source_id: int) -> list[int]:
+        return list(self.targets[self.offsets[source_id] : self.offsets[source_id + 1]].tolist())
 
     def own_ids(self, tokens: Ids, lengths: Ids, vocabulary_mask: Scores) -> NDArray[np.int32]:
         """Each sentence's allowed ids that are not common, in order and then padded: [sentences, listed]."""

@@ -70,7 +70,7 @@ def test_a_device_is_used_only_by_the_thread_whose_turn_it_is(exported, monkeypa
     for name in ("bind_cpu_input", "bind_ortvalue_input", "bind_output"):
         watch(onnxruntime.IOBinding, name)
     model.translate(SENTENCES, direction, SEARCH)
-    model.score(model.source_ids("", direction), [[5, 6, 2], [8, 2]], direction)
+    model.read([([2], [5, 6, 2]), ([7, 2], [8, 2])], direction)
     assert set(held) == {True}
 
 

@@ -110,14 +110,10 @@ def test_each_matrix_gets_the_file_s_step_for_its_inputs(tmp_path, split):
     }
 
 
-def entries(shortlist, source_id):
-    return shortlist.targets[shortlist.offsets[source_id] : shortlist.offsets[source_id + 1]].tolist()
-
-
 def test_a_piece_lists_itself_and_its_entries_and_the_most_listed_ids_are_common(tmp_path):
     lists = marian.binary_shortlist([[383] if i < 9 else [(i + 7) % SIZE] * (i % 2) for i in range(SIZE)])
     read = read_checkpoint(written(tmp_path, shortlist=lists))
-    assert (entries(read.shortlist, 300), entries(read.shortlist, 301)) == ([300], [301, 308])
+    assert (read.shortlist.entries(300), read.shortlist.entries(301)) == ([300], [301, 308])
     common = set(read.shortlist.common.tolist())
     assert {383, 16, read.target_vocabulary.end_id} <= common and common.isdisjoint([17, 308, 1])
 
@@ -127,7 +123,7 @@ def test_with_two_vocabularies_a_piece_is_copied_by_its_spelling(tmp_path):
     model, empty = marian.binary_model(config, marian.random_tensors(config)), [[]] * SIZE
     read = read_checkpoint(written(tmp_path, model, marian.binary_shortlist(empty, 1), split=True))
     there, here = read.source_vocabulary.ids["a"], read.target_vocabulary.ids["a"]
-    assert there != here and entries(read.shortlist, there) == [here]
+    assert there != here and read.shortlist.entries(there) == [here]
 
 
 @settings(max_examples=60)

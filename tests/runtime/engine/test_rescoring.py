@@ -8,26 +8,31 @@ from nmt_runtime.options import EngineOptions
 from support.random_models import MARIAN_LIKE, SSRU, T5_LIKE, random_checkpoint
 
 
-class TableDecoder:
-    """The next id depends on the last one alone, through `table` [previous, next]."""
-
-    def __init__(self, table, rows):
-        self.table, self.rows = table, rows
-
-    def step(self, tokens, top_k):
-        assert len(tokens) == self.rows
-        ids = np.argsort(-self.table[tokens], axis=1)[:, :top_k]
-        return np.take_along_axis(self.table[tokens], ids, axis=1), ids
-
-    def select(self, sentences, parents):
-        self.rows = len(sentences)
+def test_an_id_outside_the_best_few_scores_as_the_last_of_them(tmp_path, monkeypatch):
+    write_model(random_checkpoint(decoder=SSRU), tmp_path)
+    model = Model(tmp_path)
+    (direction,), pair = model.manifest.directions, ([5, 2], list(range(3, 30)))
+    monkeypatch.setattr(rescoring, "TOP_K", 4)
+    table = model.log_probs(*pair, direction)
+    exact, fourth = table[np.arange(27), pair[1]], np.sort(table)[:, -4]
+    assert (exact > fourth).any() and (exact < fourth).any()
+    assert model.read([pair], direction)[0].token_scores == pytest.approx(np.maximum(exact, fourth), abs=1e-4)
 
 
-def test_outputs_get_their_own_scores_and_a_rare_id_the_last_listed_score(monkeypatch):
-    monkeypatch.setattr(rescoring, "TOP_K", 2)
-    table = np.array([[-1, -2, -9], [-7, -3, -4], [-5, -8, -6]], np.float32)
-    outputs = [[1, 2, 0], [0, 1], [2]]
-    assert rescoring.force(TableDecoder(table, 3), outputs, start_id=0) == [[-2, -4, -5], [-1, -2], [-2]]
+@pytest.mark.parametrize("precision", ["int8", "float32"])
+def test_a_real_student_aligns_words_that_change_places(student_en_pt, precision):
+    model = Model(student_en_pt, EngineOptions(device="cpu", precision=precision))
+    (direction,), pieces = model.manifest.directions, model.target_vocabulary.pieces
+    texts = [("I bought a red car.", "Eu comprei um carro vermelho."), ("Yes.", "Sim.")]
+    pairs = [tuple(model.source_ids(text, direction) for text in pair) for pair in texts]
+    readings = model.read(pairs, direction)
+    assert [each.alignment.shape for each in readings] == [(len(ids), len(source)) for source, ids in pairs]
+    source, output = ([pieces[i] for i in ids] for ids in pairs[0])
+    links = dict(zip(output, (source[i] for i in readings[0].alignment.argmax(axis=1)), strict=True))
+    assert (links["▁carro"], links["▁vermelho"]) == ("▁car", "▁red")
+    np.testing.assert_array_equal(
+        model.read(pairs[1:], direction)[0].alignment.round(4), readings[1].alignment.round(4)
+    )
 
 
 @pytest.mark.parametrize("precision", ["int8", "float32"])
@@ -44,7 +49,8 @@ def test_outputs_score_as_they_do_alone_and_step_by_step(
     monkeypatch.setattr(rescoring, "TOP_K", size)
     random = np.random.default_rng(0)
     outputs = [random.integers(3, size, length).tolist() for length in (5, 1, 33, 17, 16, 30, 2, 33)]
-    empty = model.source_ids("", direction)
-    expected = [model.log_probs(empty, ids, direction)[np.arange(len(ids)), ids] for ids in outputs]
+    pairs = [(random.integers(3, size, random.integers(1, 20)).tolist(), ids) for ids in outputs]
+    expected = [model.log_probs(*pair, direction)[np.arange(len(pair[1])), pair[1]] for pair in pairs]
     assert model.network.reads_at_once == at_once
-    assert model.score(empty, outputs, direction) == [pytest.approx(each, abs=1e-3) for each in expected]
+    found = [reading.token_scores for reading in model.read(pairs, direction)]
+    assert found == [pytest.approx(each, abs=1e-3) for each in expected]

@@ -3,6 +3,7 @@ from itertools import product
 import pytest
 from msgspec.structs import replace
 
+from nmt_runtime.engine.protocol import Reading
 from support.scripted_translator import backwards, passage, scripted, translate, written
 
 
@@ -187,11 +188,11 @@ def test_every_invention_is_found_though_a_long_job_scores_its_suspects_together
         (best,) = faithful(sentence, search)
         return [replace(best, token_scores=(-1.0,) * len(best.ids)) if best.text == invention else best]
 
-    def score(source, outputs, direction):
-        calls.append(len(outputs))
-        return [[-1.0] * len(ids) for ids in outputs]
+    def read(pairs, direction):
+        calls.append(len(pairs))
+        return [Reading([-1.0] * len(ids)) for _, ids in pairs]
 
-    model.beam, model.score = beam, score
+    model.beam, model.read = beam, read
     names = ["".join(letters).title() for letters in product("bcdfghjklm", repeat=3)][:count]
     lines = [f"The room of {name} was {'clean' if n % 10 else 'dirty'}." for n, name in enumerate(names)]
     result = translator.translate_detailed("\n\n".join(lines))

@@ -77,10 +77,10 @@ class Screen:
         Even a hallucination owes its lead, punctuation and length to the source, so those are left out.
         """
         model, direction = self._model, self._direction
-        unprompted = model.score(model.source_ids("", direction), [each.ids for each in suspects], direction)
+        unprompted = model.read([(model.source_ids("", direction), each.ids) for each in suspects], direction)
         for each, alone in zip(suspects, unprompted, strict=True):
             counted = _spell_words([model.target_vocabulary.pieces[number] for number in each.ids[:-1]])
-            gain = sum(compress(map(sub, each.token_scores, alone), counted))
+            gain = sum(compress(map(sub, each.token_scores, alone.token_scores), counted))
             each.gain = gain / max(get_language(direction.target).spoken_length(LEAD.sub("", each.text)), 1)
 
 
