@@ -99,6 +99,8 @@ CURRENCIES = {
     "shekel": "ILS",
     "baht": "THB",
 }
+# Their shortest symbols are often everyday words, such as "with" and "from".
+LIKE_WORDS = ("second", "minute", "hour", "day", "week", "month", "volt", "byte", "cup", "inch")
 DOLLARS = ("AU", "CA", "NZ", "HK", "SG", "TW", "MX")
 SPELLING_RULES = {"nb": ["no"], "sr": ["sr", "sr_Latn"], "zh": ["zh", "zh_Hant"], "pt": ["pt", "pt_PT"]}
 OTHER_SCRIPTS = {"sr": ["sr_Latn"], "zh": ["zh_Hant"], "pt": ["pt_PT"]}
@@ -108,11 +110,6 @@ def tidy(form: str) -> str:
     """Without a pattern's number and quotes, invisible marks and a last full stop."""
     form = re.sub(r"\{0\}|['\u00ad\u200b\u200e\u200f]|\(.*\)", "", unicodedata.normalize("NFC", form))
     return "_".join(form.split()).strip(".॰\u200c_")
-
-
-def is_letters(form: str) -> bool:
-    """Whether it is so short that it may be any word or label."""
-    return len(form) <= 2 and form.lower() != form.upper()
 
 
 def months(locales: Iterable[Locale], width: str) -> Table:
@@ -159,7 +156,7 @@ def units(locales: Iterable[Locale]) -> tuple[Table, Table]:
                             continue
                         if width == "long" and not (form.isascii() and len(form) == 1):
                             names[unit].add(form)
-                        elif not (form.isascii() and len(form) <= 2):
+                        elif len(form) > 2 or not (form.isascii() or unit in LIKE_WORDS):
                             (symbols if len(form) <= 3 else names)[unit].add(form)
         for unit, codes in CURRENCIES.items():
             names[unit] |= currency_names(locale, codes.split())

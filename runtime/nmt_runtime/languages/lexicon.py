@@ -80,7 +80,8 @@ class Table:
         for entry, form in forms:
             self._stems[form].append(entry)
             for stem in lexicon.stems(form) if entry.inflects else ():
-                if (entry.kind, stem) not in whole:  # or the Danish "tres", 60, would also be "tre", 3
+                # Or the Danish "tres", 60, would also be "tre", 3.
+                if (entry.kind, stem) not in whole and ("multipliers", stem) not in whole:
                     self._stems[stem].append(entry)
         by_start = defaultdict(list)
         for stem in sorted(self._stems, key=len, reverse=True):
@@ -106,7 +107,7 @@ class Table:
             ]
             if not entries:
                 continue
-            if not tail or tail in lexicon.endings:
+            if not tail or (tail in lexicon.endings and not lexicon.attaching):
                 return Term(start, end + len(tail), entries, True)
             if len(stem) >= lexicon.shortest_stem or (lexicon.attaching and tail.startswith(lexicon.endings)):
                 return Term(start, end, entries, True)

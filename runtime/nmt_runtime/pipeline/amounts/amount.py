@@ -27,7 +27,7 @@ Readings = frozenset[Decimal | str]
 
 DIGIT = re.compile(r"\d")
 _DIGITS = re.compile(r"\d+")
-_GAP = Pattern(rf"(?:\)(?<=\p{{Sc}}\([\d.,]+\)))?[{CLOSES}\u200e\u200f]?\s?")  # as in "$(4.5) million"
+_GAP = Pattern(rf"(?:\)(?<=\p{{Sc}}\([\d.,]+\))|\+)?[{CLOSES}\u200e\u200f]?\s?")  # as in "$(4.5) million"
 _SHORT_GAP = Pattern(r"(?:(?<=\p{L}{2})\.)?\s?")
 _UNIT_BEFORE = Pattern(r"(?r)(?:(?<!\p{L})R?\p{Sc}|\p{Sc}|%|(?<!\w)\p{Lu}\p{L}{1,2}\.?)\s?\(?")
 _RUNS_ON = Pattern(r"['’&]\p{L}|\.\p{Ll}|-\d")
@@ -42,7 +42,7 @@ _LIST = Pattern(r"\s?[,–-]\s?|,?\s\p{L}{1,4}\s")
 _TIME = re.compile(r"([01]?\d|2[0-4])(?:[.:](\d\d?))?(?::\d\d)?")
 _MINUTES = re.compile(r"\s?[0-5]\d(?![\d.,:]?\d)")
 _DATE = re.compile(r"\d\d?\.\d\d?\.(?:\d\d){1,2}")
-_SEVERAL = re.compile(r"\d\d?\.\d\d|.* .*|\d\d?,\d\d?")  # also reads as a time, a date or a list
+_SEVERAL = re.compile(r"\d\d?\.\d\d|.* .*|\d\d?[,٫]\d\d?")  # also reads as a time, a date or a list
 _PLAINLY_DECIMAL = re.compile(r"\d+,\d|0,\d+")
 _SHORT_YEAR = Pattern(r"(?r)\d{4}\s?[-–/]\s?|['’]")
 _VERSION = re.compile(r"\d+\.\d\d?")
@@ -97,7 +97,7 @@ class Reading:
 
     @cached_property
     def months(self) -> list[Term]:
-        return [term for term in self.scan(self.lexicon.months) if not term.values("cues")]
+        return [term for term in self.scan(self.lexicon.months) if term.values("months", "short_months")]
 
     @cached_property
     def mentioned(self) -> set[str]:

@@ -21,6 +21,7 @@ _DATE_IN_FIGURES = Pattern(r"\d([./-]) ?\d+\1 ?\d")
 _DAY_BEFORE = Pattern(r"(?r)(?<![\d.,:])\d\d?[\p{L}.°]{0,3}\s(?:\p{L}{1,2}[\s']?)?")
 _FIGURE_AFTER = Pattern(r"\.?\s\d|,\s\d{4}")
 _SOME_HALF = Pattern(r"[.,]5(?!\d)|½|1/2|\d0|18")
+_LETTER = Pattern(r" ?([a-z])(?![a-z])")
 _IN_NAME = Pattern(r"(?<=\p{Latin})")
 _DOLLAR_OF = Pattern(r"\b(AU?|CA?|NZ|HK|SG?|MX)\$\s?\d")
 
@@ -204,12 +205,17 @@ def _unit_changed(amount: Amount, others: list[Amount], ours: Reading, theirs: R
     units = amount.units
     if not units or _IN_NAME.match(ours.text, amount.start) or any(units & other.units for other in others):
         return False
+    letter = _LETTER.match(ours.folded, amount.end)
+    if letter and any(
+        (same := _LETTER.match(theirs.folded, each.end)) and same[1] == letter[1] for each in others
+    ):
+        return False
     if (
         amount.scale
         and amount.multiplier == 1
-        and any(other.scale or other.value != amount.value for other in others)
+        and any(each.scale or each.value != amount.value for each in others)
     ):
-        return False  # the letter was a multiplier, or is still there
+        return False  # the letter was a multiplier
     if others and all(other.units for other in others):
         found = frozenset[str]().union(*(other.units for other in others))
         if are_rivals(units, found):

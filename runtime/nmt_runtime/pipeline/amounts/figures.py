@@ -9,10 +9,10 @@ from nmt_runtime.languages.lexicon import number_marks
 # A law's number or a postcode, such as 10.931/04 or 12.345-000. A range or a rate is none.
 CODE = Pattern(r"(?<!\p{Sc}\s?)\d{1,3}(?:[.,]\d{3})++(?:/\d++|-(?:0\d++|\d{1,3}+(?!\d)))++(?![.,]\d)")
 FIGURE = Pattern(
-    rf"(?=[\d.])(?:{CODE.source}|(?:\d{{1,3}}(?:[ \u00a0\u202f\u2009]\d{{3}}(?!\d))++|\d++|(?<![\w.])\.\d++)"
-    r"(?:[.,:'’٫٬．：]\d++)*+)"
+    rf"(?=[\d.])(?:{CODE.source}|(?:\d{{1,3}}(?:[ \u00a0\u202f\u2009،，]\d{{3}}(?!\d))++|\d++|(?<![\w.])\.\d++)"
+    r"(?:[.,:'’٫٬．：]\d++|/[۰-۹]{1,2}+(?![/\d]))*+)"  # with those digits, a slash is a decimal mark
 )
-_PLAIN_MARKS = str.maketrans("’٬\u00a0\u202f\u2009．：", "''   .:")
+_PLAIN_MARKS = str.maketrans("’٬\u00a0\u202f\u2009،，．：/", "''     .:٫")
 _OTHER_MARK = {".": ",", ",": "."}
 _NUMBER = {
     mark: Pattern(rf"([1-9]\d{{0,2}}(?:[{other}' ]\d{{2,3}})*[{other}' ]\d{{3}}|\d*)(?:[{mark}٫](\d+))?")

@@ -125,6 +125,12 @@ def test_a_price_a_dose_a_multiplier_and_a_month_are_checked_both_ways(row):
         ("pt", "at 3 p.m.", "às 15h00", "às 16h00", "numbers"),
         ("pt", "R$ 5", "5 reais", "5 dólares", "units"),
         ("ko", "at 5 p.m.", "오후 5시에", "오전 5시에", "numbers"),
+        ("ko", "3 million dollars", "3백만불에", "3천만불에", "numbers"),
+        ("fr", "on 9 May", "le 9 mai, mais tard", "le 9 mars, mais tard", "numbers"),
+        ("hi", "over 15 years", "15 से ज़्यादा साल", "15 महीने", "units"),
+        ("fa", "3.5 per cent", "۳/۵ درصد", "۳/۶ درصد", "numbers"),
+        ("ar", "2,500 people", "2،500 شخص", "2،600 شخص", "numbers"),
+        ("ro", "2.5 million euros", "2,5 mil. de euro", "2,5 mld. de euro", "numbers"),
         ("nl", "at 11:35 pm", "om 23.35 uur", "om 22.35 uur", "numbers"),
         ("ru", "at -5 °C", "при минус 5 градусах", "при 5 градусах", "numbers"),
         ("it", "at 30 °C", "a 30 gradi", "a 30 °F", "units"),
@@ -196,8 +202,8 @@ def test_a_figure_keeps_its_value_in_every_format(value, language):
     assert localise(figure, language, "en") == f"{value:,}"
 
 
-PIECES = "0 00 7 12 24 1990 2.5 1,250 ३ ۲ ２ : . , - + / ( ) $ € % ° m k h 万 억 시 点 लाख млн pm İ mil de e \u00a0 '"
-HEAPS = st.lists(st.sampled_from([*PIECES.split(" "), " ", " "]), max_size=12).map("".join)
+PIECES = "0 00 7 12 24 1990 2.5 1,250 ३ ۲ ２ : . , - + / ( ) $ € % ° m k h 万 억 시 点 लाख млн pm İ mil de e"
+HEAPS = st.lists(st.sampled_from([*PIECES.split(), " ", " ", "\u00a0", "'"]), max_size=12).map("".join)
 
 
 @settings(max_examples=500, derandomize=True)
