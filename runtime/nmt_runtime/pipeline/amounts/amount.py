@@ -243,7 +243,8 @@ class Reading:
             return False
         # "30m euros" is a price, and "a 7.5t Euro 6 lorry" is not.
         is_plural = self.folded[following.start : following.end].endswith(self.lexicon.endings)
-        return bool(following.values("symbols")) or is_plural or not (is_unit or term.values("glued"))
+        is_other = (is_unit or term.values("glued")) and text[amount.end : term.end] != "m"
+        return bool(following.values("symbols")) or is_plural or not is_other
 
     def _read_kind(self, amount: Amount, last: Amount | None) -> None:
         text, figure = self.text, amount.figure

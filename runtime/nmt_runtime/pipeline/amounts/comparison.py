@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from nmt_runtime.languages import Pattern
-from nmt_runtime.languages.lexicon import KEPT, NEVER_ADDED, SIGN, Term, are_rivals
+from nmt_runtime.languages.lexicon import KEPT, NEVER_ADDED, SIGN, are_rivals
+from nmt_runtime.languages.scripts import WORD
 from nmt_runtime.pipeline.amounts.amount import Amount, Reading, Readings
 from nmt_runtime.pipeline.amounts.figures import digits
 from nmt_runtime.pipeline.amounts.words import cardinals, halves, spelled
@@ -23,13 +24,14 @@ _FIGURE_AFTER = Pattern(r"\.?\s\d|,\s\d{4}")
 _SOME_HALF = Pattern(r"[.,]5(?!\d)|½|1/2|\d0|18")
 _LETTER = Pattern(r" ?([a-z])(?![a-z])")
 _IN_NAME = Pattern(r"(?<=\p{Latin})")
+_MOST_ALIKE = 16  # figures of one value that are compared, which keeps the time linear
 _DOLLAR_OF = Pattern(r"\b(AU?|CA?|NZ|HK|SG?|MX)\$\s?\d")
 
 
 def numbers_changed(ours: Reading, theirs: Reading) -> bool:
     if not (ours.amounts or theirs.amounts or ours.terms):
         return _half_lost(ours, theirs)
-    lost, added = _left_over(ours, theirs) if ours.amounts or theirs.amounts else ([], [])
+    lost, added = _left_over(ours, theirs)
     if (lost and _unexplained(lost, theirs, added)) or (added and _unexplained(added, ours, lost)):
         return True
     if ours.amounts and (_sign_changed(ours, theirs) or _hour_changed(ours, theirs)):
@@ -63,7 +65,10 @@ def _unmatched(ours: list[Readings], theirs: list[Readings]) -> tuple[list[int],
 def _left_over(ours: Reading, theirs: Reading) -> tuple[list[Readings], list[Readings]]:
     """The figures of each side that the other lacks, whole or in pieces."""
     sides = (ours.amounts, theirs.amounts)
-    places = _unmatched(*([amount.readings for amount in side] for side in sides))
+    wanted, found = ([amount.readings for amount in side] for side in sides)
+    if wanted == found:
+        return [], []
+    places = _unmatched(wanted, found)
     lost, added = (
         [piece for place in left for piece in side[place].pieces or (side[place].readings,)]
         for side, left in zip(sides, places, strict=True)
@@ -107,34 +112,23 @@ def _hour_changed(ours: Reading, theirs: Reading) -> bool:
     return any((hour + 12) % 24 in found - wanted for hour in wanted - found if hour % 12)
 
 
-def _months(side: Reading) -> Iterator[tuple[Term, bool]]:
-    """Each word that is surely a month, and whether it is spelt out in a date."""
-    for term in side.months:
-        if term.sure and term.values("months", "short_months"):
-            dated = _DAY_BEFORE.match(side.folded, 0, term.start) or _FIGURE_AFTER.match(
-                side.folded, term.end
-            )
-            # Where months have a capital, "may" and "march" are other words.
-            forms = [entry.form for entry in term.entries if entry.kind == "months"]
-            is_name = any(form[0].islower() or not side.text[term.start].islower() for form in forms)
-            if dated or is_name:
-                yield term, bool(dated and is_name)
-
-
 def _missing_months(ours: Reading, theirs: Reading, figures: list[Readings]) -> Iterator[bool]:
     """For each month that the other side lacks, in words and among `figures`: whether it is plainly lost."""
-    for term, dated in _months(ours):
-        numbers, word = term.values("months", "short_months"), ours.folded[term.start : term.end]
+    named: dict[tuple[frozenset[str], str], bool] = {}  # and whether it is spelt out in a date
+    for term in ours.months if ours.lexicon.months.may_be_in(ours.folded) else ():
+        dated = _DAY_BEFORE.match(ours.folded, 0, term.start) or _FIGURE_AFTER.match(ours.folded, term.end)
+        # Where months have a capital, "may" and "march" are other words.
+        forms = (entry.form for entry in term.entries if entry.kind == "months")
+        is_name = any(form[0].islower() or not ours.text[term.start].islower() for form in forms)
+        if term.sure and (dated or is_name):
+            key = term.values("months", "short_months"), ours.folded[term.start : term.end]
+            named[key] = named.get(key) or bool(dated and is_name)
+    for (numbers, word), in_date in named.items():
         found = [each for each in theirs.months if numbers & each.values("months", "short_months")]
         in_figures = any(Decimal(number) in readings for number in numbers for readings in figures)
         # One that comes through as it is may be a person's name.
-        if not (in_figures or any(each.sure for each in found) or _has_word(theirs.folded, word)):
-            yield dated and not found and not theirs.lexicon.months.resembles(theirs.folded, numbers)
-
-
-def _has_word(text: str, word: str) -> bool:
-    place = text.find(word)
-    return place >= 0 and not text[place + len(word) : place + len(word) + 1].isalpha()
+        if not (in_figures or any(each.sure for each in found) or word in WORD.findall(theirs.folded)):
+            yield in_date and not found and not theirs.lexicon.months.resembles(theirs.folded, numbers)
 
 
 def _date_changed(ours: Reading, theirs: Reading, lost: list[Readings], added: list[Readings]) -> bool:
@@ -178,32 +172,21 @@ def _half_lost(ours: Reading, theirs: Reading) -> bool:
 
 
 def units_changed(ours: Reading, theirs: Reading) -> bool:
-    if not (
-        ours.amounts
-        or ours.terms
-        or theirs.amounts
-        or PLACEHOLDER.search(ours.text)
-        or SIGN.search(theirs.text)
-    ):
-        return False
     partners = defaultdict(list)
     for amount in theirs.amounts:
         for reading in amount.readings:
             partners[reading].append(amount)
-    alike = {
-        each: [other for reading in each.readings for other in partners[reading][:9]] for each in ours.amounts
-    }
-    return (
-        any(_unit_changed(amount, others, ours, theirs) for amount, others in alike.items())
-        or _named_units_changed(ours, theirs)
-        or ("$" in ours.text and _country_lost(ours, theirs))
-    )
+    for amount in ours.amounts:
+        others = [other for reading in amount.readings for other in partners[reading][:_MOST_ALIKE]]
+        if amount.units and _unit_changed(amount, others, ours, theirs):
+            return True
+    return _named_units_changed(ours, theirs) or ("$" in ours.text and _country_lost(ours, theirs))
 
 
 def _unit_changed(amount: Amount, others: list[Amount], ours: Reading, theirs: Reading) -> bool:
     """`others` are the translation's figures of the same value."""
     units = amount.units
-    if not units or _IN_NAME.match(ours.text, amount.start) or any(units & other.units for other in others):
+    if _IN_NAME.match(ours.text, amount.start) or any(units & other.units for other in others):
         return False
     letter = _LETTER.match(ours.folded, amount.end)
     if letter and any(
@@ -232,35 +215,34 @@ def _unit_changed(amount: Amount, others: list[Amount], ours: Reading, theirs: R
     )
 
 
-def _named(side: Reading, other: Reading) -> Iterator[tuple[frozenset[str], bool]]:
+def _unmentioned(side: Reading, other: Reading) -> dict[frozenset[str], bool]:
     """The units of one side that the other does not mention, and whether each is a currency's sign."""
-    named = {
-        (term.values("units", "symbols"), bool(SIGN.search(side.text, term.start, term.end)))
-        for term in side.terms
-        if term.sure
+    named: dict[frozenset[str], bool] = {}
+    for term in side.terms:
+        if term.sure and (units := term.values("units", "symbols")):
+            named[units] = named.get(units) or bool(SIGN.search(side.text, term.start, term.end))
+    alike = {term.values("units", "symbols") for term in other.terms} if named else ()
+    return {
+        units: named[units] for units in named if units not in alike and units.isdisjoint(other.mentioned)
     }
-    plain = {units for units, _ in named}
-    shared = {term.values("units", "symbols") for term in other.terms} if any(plain) else set()
-    for units, is_sign in named:
-        if units and units not in shared and units.isdisjoint(other.mentioned):
-            yield units, is_sign
 
 
 def _named_units_changed(ours: Reading, theirs: Reading) -> bool:
-    lost, added = list(_named(ours, theirs)), list(_named(theirs, ours))
-    if any(are_rivals(old, new) for old, _ in lost for new, _ in added):
-        return True
-    # Alone, a name proves little: "livre" is also a book, and "pound" a verb.
-    has_figures = bool(ours.amounts or PLACEHOLDER.search(ours.text))  # it may be a price
-    if has_figures and theirs.lexicon.known and any(is_sign for _, is_sign in lost):
-        return True
-    if not ours.lexicon.known:
+    """Alone, a name proves little: "livre" is also a book, and "pound" a verb."""
+    lost = _unmentioned(ours, theirs)
+    has_figures = bool(ours.amounts or PLACEHOLDER.search(ours.text))  # a placeholder may be a price
+    if not (lost or has_figures or theirs.amounts or SIGN.search(theirs.text)):
         return False
-    if any(is_sign or (has_figures and units <= NEVER_ADDED) for units, is_sign in added):
+    added = _unmentioned(theirs, ours)
+    if any(are_rivals(old, new) for old in lost for new in added):
         return True
-    beside = (each.units for each in theirs.amounts if each.unit and each.units <= NEVER_ADDED)
-    known = frozenset[str]().union(*(each.units for each in ours.amounts))
-    return any(units.isdisjoint(known) and units.isdisjoint(ours.mentioned) for units in beside)
+    if has_figures and theirs.lexicon.known and any(lost.values()):
+        return True
+    new = {each.units for each in theirs.amounts if each.unit} - {each.units for each in ours.amounts}
+    suspects = (units for units in new.union(added if has_figures else ()) if units <= NEVER_ADDED)
+    return ours.lexicon.known and (
+        any(added.values()) or any(each.isdisjoint(ours.mentioned) for each in suspects)
+    )
 
 
 def _country_lost(ours: Reading, theirs: Reading) -> bool:

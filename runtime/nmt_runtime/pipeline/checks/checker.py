@@ -39,9 +39,10 @@ PROBLEMS = {
 
 # "#" and "+" beside a figure may fairly become "No." and "plus".
 SYMBOL = regex.compile(r"[=*@<>©®^\\_\[\]{}]|(?<!\p{Devanagari} ?)\||(?<!\d\s?)[#+](?!\s?\d)")
+_MAY_BE_SYMBOL = re.compile(r"[=*@<>©®^\\_\[\]{}|#+]")
 _PUNCTUATION = re.compile('[-,.;:!?–/()"“”„।、，。]')
 _STUTTER = regex.compile(r"(\D{1,8}?)\1{5}")
-_RUN_OF_MARKS = regex.compile(r"([-–,;:/])(?: ?\1){3}")
+_RUN_OF_MARKS = re.compile(r"([-–,;:/])(?: ?\1){3}")
 _BARE_FIGURES = regex.compile(r"[\d\s.,]+")
 _FULL_WORD = regex.compile(r"(?<!\w)(?:\p{L}[\p{L}\p{M}]{2}|\p{Hangul})")
 _SPARE_CAPITALS = 4  # for an abbreviation
@@ -103,7 +104,7 @@ class Checker:
             "unknown": lambda: UNKNOWN_MARK in output,
             "numbers": lambda: numbers_changed(self._ours, self._theirs(output)),
             "units": lambda: units_changed(self._ours, self._theirs(output)),
-            "symbols": lambda: sorted(SYMBOL.findall(output)) != sorted(SYMBOL.findall(text)),
+            "symbols": lambda: _symbols(output) != _symbols(text),
             "short": lambda: length < _SHORTEST * (self._length - slack),
             "long": lambda: length > _LONGEST * (self._length + slack),
         }
@@ -157,6 +158,10 @@ class Checker:
         return any(sum(map(self._is_known, copies.intersection(run))) > 2 for run in shared)
 
 
+def _symbols(text: str) -> list[str]:
+    return sorted(SYMBOL.findall(text)) if _MAY_BE_SYMBOL.search(text) else []
+
+
 def _is_ordinary(word: str) -> bool:
     return not word[0].isupper() and len(word) > 1
 
@@ -184,9 +189,8 @@ def _words(text: str) -> list[str]:
 def _most_repeats(words: list[str]) -> int:
     """How many times in a row any word or phrase comes."""
     most = 1
-    if len(set(pairwise(words))) >= len(words) - 1:
-        return most
-    for period in range(1, _LONGEST_LOOP + 1):
+    repeated_pairs = len(words) - 1 - len(set(pairwise(words)))  # a phrase said twice repeats all its own
+    for period in range(1, min(repeated_pairs + 1, _LONGEST_LOOP) + 1) if repeated_pairs > 0 else ():
         run = 0
         for word, earlier in zip(words[period:], words, strict=False):
             run = run + 1 if word == earlier else 0
