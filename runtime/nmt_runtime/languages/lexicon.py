@@ -55,6 +55,7 @@ class Entry(NamedTuple):
     value: str
     form: str
     inflects: bool
+    is_shared: bool  # by all languages
 
 
 class Term(NamedTuple):
@@ -64,6 +65,11 @@ class Term(NamedTuple):
     end: int
     entries: list[Entry]
     sure: bool  # or else it only begins a longer word
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether it is written so in every language, as "mg" and "p.m." are."""
+        return any(entry.is_shared for entry in self.entries)
 
     def values(self, *kinds: str) -> frozenset[str]:
         return frozenset(entry.value for entry in self.entries if entry.kind in kinds)
@@ -193,7 +199,7 @@ class Lexicon:
                 for value in _SHARED["vague"].get(key, key).split():
                     for form in forms.split():
                         if form.lower() not in ignored:
-                            yield Entry(kind, value, form.replace("_", " "), inflects)
+                            yield Entry(kind, value, form.replace("_", " "), inflects, data is _SHARED)
 
     def stems(self, form: str) -> list[str]:
         if self.attaching or not form.endswith(self.endings):

@@ -73,6 +73,10 @@ class Amount:
     pieces: tuple[Readings, ...] = ()  # the other way to read it: as several numbers
 
     @property
+    def unit_after(self) -> Term | None:
+        return self.unit if self.unit and self.unit.start > self.start else None
+
+    @property
     def is_price(self) -> bool:
         return bool(self.units) and self.units <= FAMILIES["money"]
 
@@ -289,7 +293,7 @@ class Reading:
         elif amount.unit:
             word = None
         period = self.at(lexicon.periods, position + self.folded.startswith(" ", position))
-        if lexicon.period_first and not (period and is_marker(period)):
+        if lexicon.period_first and not (period and period.is_shared):
             start = max(amount.start - 24, last.stop if last else 0)
             terms = lexicon.periods.scan(self.text[start : amount.start], self.folded[start : amount.start])
             near = (
@@ -314,11 +318,6 @@ class Reading:
         else:
             amount.pieces = (first, *amount.pieces[1:]) if amount.pieces else ()
         return True
-
-
-def is_marker(period: Term) -> bool:
-    """Whether it is "a.m." or "p.m.", which every language borrows."""
-    return not period.entries[0].inflects
 
 
 def _hours(hour: int, middle: float) -> set[int]:
@@ -356,7 +355,7 @@ def _compounds(found: list[Amount], text: str) -> list[Amount]:
         if (
             last
             and last.value is not None
-            and not (last.unit and last.unit.start > last.start)
+            and not last.unit_after
             and text[last.stop : amount.start] in ("", " ")
             and 0 < max(rest, default=0) < last.multiplier
             and len(last.pieces) < _MOST_MULTIPLIERS

@@ -95,11 +95,8 @@ def _sign_changed(ours: Reading, theirs: Reading) -> bool:
     if negatives > kept and theirs.lexicon.known:
         return True
     added = sum(amount.sign == "-" for amount in theirs.amounts)
-    if (
-        added > negatives
-        and ours.lexicon.known
-        and added > len(_DASH.findall(ours.text)) + ours.says("minus")
-    ):
+    given = added > negatives and len(_DASH.findall(ours.text)) + ours.says("minus")
+    if added > max(negatives, given) and ours.lexicon.known:
         return True
     if "+" in signs and "+" not in theirs.text and "or_more" in theirs.lexicon.cues:
         return not theirs.says("or_more")

@@ -8,11 +8,9 @@ from nmt_runtime.languages.lexicon import number_marks
 
 # A law's number or a postcode, such as 10.931/04 or 12.345-000. A range or a rate is none.
 CODE = Pattern(r"(?<!\p{Sc}\s?)\d{1,3}(?:[.,]\d{3})++(?:/\d++|-(?:0\d++|\d{1,3}+(?!\d)))++(?![.,]\d)")
-# Between the digits ۰ to ۹, a slash may be a decimal mark.
-FIGURE = Pattern(
-    rf"(?=[\d.])(?:{CODE.source}|(?:\d{{1,3}}(?:[ \u00a0\u202f\u2009،，]\d{{3}}(?!\d))++|\d++|(?<![\w.])\.\d++)"
-    r"(?:[.,:'’٫٬．：]\d++|/[۰-۹]{1,2}+(?![/\d]))*+)"
-)
+_WHOLE = r"\d{1,3}(?:[ \u00a0\u202f\u2009،，]\d{3}(?!\d))++|\d++|(?<![\w.])\.\d++"
+_MORE = r"[.,:'’٫٬．：]\d++|/[۰-۹]{1,2}+(?![/\d])"  # before those digits, a slash may be a decimal mark
+FIGURE = Pattern(rf"(?=[\d.])(?:{CODE.source}|(?:{_WHOLE})(?:{_MORE})*+)")
 _PLAIN_MARKS = str.maketrans("’٬\u00a0\u202f\u2009،，．：/", "''     .:٫")
 _OTHER_MARK = {".": ",", ",": "."}
 _NUMBER = {

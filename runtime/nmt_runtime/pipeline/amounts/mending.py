@@ -6,7 +6,7 @@ from itertools import pairwise, product
 
 from nmt_runtime.languages import Pattern
 from nmt_runtime.languages.lexicon import number_marks
-from nmt_runtime.pipeline.amounts.amount import Amount, Reading, is_marker
+from nmt_runtime.pipeline.amounts.amount import Amount, Reading
 from nmt_runtime.pipeline.amounts.comparison import numbers_changed
 from nmt_runtime.pipeline.amounts.figures import digits, localise, plain, values
 from nmt_runtime.pipeline.amounts.rewriting import Edit, edited
@@ -83,7 +83,7 @@ def _hours(ours: Reading, theirs: Reading) -> Iterator[Edit]:
             hours = as_written  # right, in another order
         for place, (time, written) in enumerate(times):
             hour = hours[place] if is_clear else time.hour if written > 12 else None
-            if time.period and is_marker(time.period):
+            if time.period and time.period.is_shared:
                 if hour is not None:
                     yield from _with_marker(time, written, hour, theirs)
                 elif given and not hours and dial and _is_guess(time, ours):

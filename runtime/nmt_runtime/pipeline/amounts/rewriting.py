@@ -21,6 +21,7 @@ _NEW_SENTENCE = Pattern(r"\.\s\p{Lu}")
 _INNER_STOP = Pattern(r"(?<=\p{L}{2})\.(?=,|\s\S)")
 _BEFORE_FIGURE = Pattern(r"(?r)(?:(?<![^\s(])[-−+])?(?:(?:\b\p{Lu}{1,2}(?=\$))?\p{Sc}\s?)?")
 _AFTER_FIGURE = Pattern(r"\s?\p{Sc}(?!\d)|%|\+(?!\s?\d)|")
+_JOINED = Pattern(r"(?r)-|\d\s?")
 _IN_NAME = Pattern(r"(?r)\p{L}-")
 
 
@@ -43,14 +44,13 @@ def with_multipliers_in_full(text: str, language: str) -> str:
 
 
 def _in_full(amount: Amount, side: Reading) -> Iterator[Edit]:
-    text, scale, unit, in_full = side.text, amount.scale, amount.unit, side.lexicon.in_full
+    text, scale, unit, in_full = side.text, amount.scale, amount.unit_after, side.lexicon.in_full
     if not scale or amount.multiplier == 1 or scale.end - scale.start > _LONGEST_SHORT_FORM:
         return
     word = in_full.get(power := max(scale.values("multipliers", "letters"), key=int))
     if not word or word.lower() == side.folded[scale.start : scale.end]:
         return
     start, end = scale.start - text[scale.start - 1].isspace(), scale.end
-    unit = unit if unit and unit.start > amount.start else None
     if unit and unit.values("symbols"):  # a sign after a multiplier in full is seldom written
         sign = text[unit.start : unit.end]
         yield start, unit.end, f" {word} {in_full.get(f'{sign}{power}') or in_full.get(sign, sign)}"
@@ -61,14 +61,11 @@ def _in_full(amount: Amount, side: Reading) -> Iterator[Edit]:
 
 def half_hours_in_figures(text: str, language: str) -> str:
     """With a time such as "halb acht" as 7:30, which a model takes for half past eight."""
-    if "half_before" not in get_lexicon(language).patterns or not get_lexicon(language).patterns[
-        "half_before"
-    ].search(text.lower()):
+    patterns = get_lexicon(language).patterns
+    if "half_before" not in patterns or not patterns["half_before"].search(text.lower()):
         return text
-    times = halves(Reading(text, language), "half_before")
-    return edited(
-        text, ((start, end, f"{hour - 1 or 12}:30") for start, end, hour in times if 1 <= hour <= 12)
-    )
+    times = [time for time in halves(Reading(text, language), "half_before") if 1 <= time[2] <= 12]
+    return edited(text, ((start, end, f"{hour - 1 or 12}:30") for start, end, hour in times))
 
 
 def in_plain_figures(text: str, language: str) -> str:
@@ -77,27 +74,18 @@ def in_plain_figures(text: str, language: str) -> str:
     if side.lexicon.attaching:
         return text
     edits = [(start, end, "-") for start, end in side.minus_words()]
-    edits += [
-        (start, end, write(whole + Decimal("0.5"), language))
-        for start, end, whole in halves(side, "and_a_half")
-    ]
+    for start, end, whole in halves(side, "and_a_half"):
+        edits.append((start, end, write(whole + Decimal("0.5"), language)))
     for amount in side.amounts:
-        if amount.multiplier in _RARE_MULTIPLIERS and amount.value and amount.scale and not amount.pieces:
-            end = (
-                len(text[: amount.unit.start].rstrip())
-                if amount.unit and amount.unit.start > amount.start
-                else amount.stop
-            )
+        if amount.multiplier in _RARE_MULTIPLIERS and amount.value and not amount.pieces:
+            end = len(text[: amount.unit_after.start].rstrip()) if amount.unit_after else amount.stop
             edits.append((amount.start, end, _in_common_words(amount.value * amount.multiplier, side)))
-    in_figures = {start for start, *_ in edits}
     for phrase in cardinals(side):
-        is_apart = "-" not in (text[phrase.start - 1 : phrase.start], text[phrase.end : phrase.end + 1])
-        follows_figure = DIGIT.search(text, max(phrase.start - 2, 0), phrase.start)
+        is_apart = not (_JOINED.match(text, 0, phrase.start) or text.startswith("-", phrase.end))
         if (
             phrase.value >= _SMALLEST_FIGURE
             and is_apart
-            and not follows_figure
-            and phrase.start not in in_figures
+            and not any(each[0] == phrase.start for each in edits)
         ):
             edits.append((phrase.start, phrase.end, _in_common_words(phrase.value, side)))
     return edited(text, edits)
@@ -119,18 +107,11 @@ def hide_amounts(text: str, source: str, target: str, hide: Callable[[str], str]
             continue
         start = _BEFORE_FIGURE.match(text, position, amount.start).start()
         position = _AFTER_FIGURE.match(text, amount.end).end()
-        unit = amount.unit
-        if (
-            unit
-            and amount.multiplier == 1
-            and unit.start >= amount.end
-            and text[amount.end : unit.start] in ("", " ", "\u00a0")
-            and not unit.entries[0].inflects
-        ):
+        unit = amount.unit_after  # a symbol that all languages share is hidden with its figure
+        if unit and unit.is_shared and not text[amount.end : unit.start].strip():
             position = unit.end
         figure = text[amount.start : amount.end]
         figure = localise(figure, source, target) if amount.kind == "number" else figure
-        edits.append(
-            (start, position, hide(text[start : amount.start] + figure + text[amount.end : position]))
-        )
+        written = text[start : amount.start] + figure + text[amount.end : position]
+        edits.append((start, position, hide(written)))
     return edited(text, edits)

@@ -5,6 +5,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from nmt_runtime.languages import Pattern
+from nmt_runtime.languages.lexicon import Term
 from nmt_runtime.pipeline.amounts.amount import Reading, Readings
 
 _LETTER = Pattern(r"[\p{L}\p{M}]")
@@ -37,6 +38,9 @@ def _phrase_at(side: Reading, start: int) -> Phrase | None:
             break
         numbers = sorted(map(Decimal, word.values("cardinals", "numerals")))
         if powers := word.values("multipliers"):
+            unit = terms and side.at(side.lexicon.measures, word.start)
+            if unit and unit.values("units", "symbols"):  # "mil" may be miles
+                break
             scale, smaller = 10 ** max(map(int, powers)), [terms.pop() if terms else Decimal(1)]
             while terms and terms[-1] < scale:  # as in "two hundred five thousand"
                 smaller.append(terms.pop())
@@ -44,7 +48,7 @@ def _phrase_at(side: Reading, start: int) -> Phrase | None:
         elif not terms:
             terms.append(numbers[0])
             readings.update(numbers)
-        elif adds and terms[-1] >= 20 and terms[-1] % 10 ** len(str(numbers[0])) == 0:
+        elif adds and _completes(terms[-1], numbers[0], word):
             terms.append(numbers[0])
         else:
             break
@@ -52,6 +56,13 @@ def _phrase_at(side: Reading, start: int) -> Phrase | None:
         end, sure, adds = word.end, word.sure, bool(word.values("cardinals", "multipliers"))
     is_word = sure or end - start >= _SHORTEST_IN_COMPOUND
     return Phrase(start, end, frozenset(readings)) if readings and is_word else None
+
+
+def _completes(tens: Decimal, number: Decimal, word: Term) -> bool:
+    """As "five" does "twenty" or "hundred"."""
+    return (
+        (number == 1 or bool(word.values("cardinals"))) and tens >= 20 and tens % 10 ** len(str(number)) == 0
+    )
 
 
 def phrases(side: Reading) -> Iterator[Phrase]:
