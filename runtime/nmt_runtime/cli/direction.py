@@ -21,8 +21,6 @@ from nmt_runtime.models.routes import (
     NoRouteError,
     Route,
     available_directions,
-    describe_languages,
-    install_name,
 )
 
 
@@ -109,17 +107,6 @@ def choose_route(source: Guess, target: str, choice: ModelChoice, *, detected: b
 
 
 def _confirm_phrasebook(route: Route, doubt: str) -> None:
-    languages = describe_languages(route.source, route.target)
-    warning = (
-        f"the only model here for {languages} is phrasebook grade, "
-        "good for short everyday sentences and wrong on documents"
-    )
-    if can_ask() and click.confirm(f"T{warning[1:]}. Use it anyway?", err=True):
-        return
-    names = ["starter" if leg.starter else leg.name for leg in route.legs]
-    anyway = " ".join(f"--model {name}" for name in dict.fromkeys(names))
-    better = (
-        doubt
-        or f"`nmt-runtime models install {install_name(route.source, route.target)}` fetches a better one"
-    )
-    raise ModelError(f"{warning}: {anyway} uses it anyway; {better}")
+    warning, better, anyway = route.phrasebook_advice()
+    if not (can_ask() and click.confirm(f"T{warning[1:]}. Use it anyway?", err=True)):
+        raise ModelError(f"{warning}: {anyway} uses it anyway; {doubt or better}")

@@ -1,9 +1,9 @@
 """Works through a plan's files, loading each direction's models once, and says how it went."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from nmt_runtime.cli.direction import choose_route, choose_target, guess_sources
 from nmt_runtime.cli.options import ModelChoice
@@ -18,28 +18,8 @@ from nmt_runtime.jobs.report import FileEntry, Report
 from nmt_runtime.jobs.sources import Reading, Source
 from nmt_runtime.languages.detection import Guess
 from nmt_runtime.languages.tags import language_name, same_language
-from nmt_runtime.passage import Flag
 
 Groups = dict[Guess | None, list[Task]]  # by source language; None holds the files without prose
-
-
-@dataclass(frozen=True, slots=True)
-class _Watcher:
-    name: str
-    bar: ProgressBar
-    report: Report
-
-    def resumed(self) -> None:
-        say(f"Resuming {self.name} from where it was stopped.")
-
-    def advanced(self, size: float) -> None:
-        self.bar.advance(size)
-
-    def writing(self) -> None:
-        self.bar.clear()
-
-    def flagged(self, flags: Sequence[Flag]) -> None:
-        self.report.add_flags(self.name, flags)
 
 
 class Run:
@@ -122,7 +102,7 @@ class Run:
 
     def _translate(self, task: Task, reading: Reading, job: Job) -> None:
         with closing(ProgressBar(task.name, reading.size)) as bar:
-            changed = job.run(reading, task.output, _Watcher(task.name, bar, self._report))
+            changed = job.run(task.name, reading, task.output, bar, self._report)
         if not changed:
             say(f"Nothing was translated in {task.name}.")
         entry = FileEntry(

@@ -1,9 +1,11 @@
 """The one interface that every file format answers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Protocol
 
+from nmt_runtime.languages.detection import SAMPLE_CHARACTERS
 from nmt_runtime.passage import Flag, Parts, Passage, TranslatedPassage, plain_text, same_words
 
 
@@ -43,3 +45,9 @@ def rendered(document: Document, results: Sequence[TranslatedPassage]) -> Transl
         for passage, result in zip(document.passages, results, strict=True)
     )
     return TranslatedDocument(content, tuple(sorted(flags, key=lambda flag: flag.line)), changed)
+
+
+def first_prose(documents: Iterable[Document]) -> str:
+    """Enough to tell the language by. It is empty only if there is none."""
+    texts = (plain_text(passage.parts) for document in documents for passage in document.passages)
+    return "\n".join(islice(texts, SAMPLE_CHARACTERS))[:SAMPLE_CHARACTERS]

@@ -11,13 +11,12 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-from nmt_runtime.formats.document import Document, ReadOptions
+from nmt_runtime.formats.document import Document, ReadOptions, first_prose
 from nmt_runtime.formats.encoding import StreamDecoder
 from nmt_runtime.formats.plain.document import BlockSplitter, PlainDocument
 from nmt_runtime.formats.registry import Format
 from nmt_runtime.languages.detection import SAMPLE_CHARACTERS
 from nmt_runtime.models.manifest import checksum
-from nmt_runtime.passage import plain_text
 
 # A few thousand sentences, so that batches hold ones of like length, and the cores seldom wait for the last.
 WINDOW_CHARACTERS = 400_000
@@ -46,18 +45,14 @@ class Source(ABC):
         self.format = format_
 
     def sample(self, options: ReadOptions) -> str:
-        """The first prose, to tell the language by. It is empty only if there is none."""
+        """The prose of the first window that has any."""
         chunks = self._chunks(again=True)
-        whole = self.format.name != "text"
-        for window in (
-            self._read_whole(chunks, options).windows
-            if whole
-            else self._windows(chunks, options, SAMPLE_CHARACTERS)
-        ):
-            if window.document.passages:
-                texts = (plain_text(passage.parts) for passage in window.document.passages)
-                return "\n".join(texts)[:SAMPLE_CHARACTERS]
-        return ""
+        if self.format.name != "text":
+            return first_prose(window.document for window in self._read_whole(chunks, options).windows)
+        samples = (
+            first_prose([window.document]) for window in self._windows(chunks, options, SAMPLE_CHARACTERS)
+        )
+        return next(filter(None, samples), "")
 
     def read(self, options: ReadOptions) -> Reading:
         if self.format.name != "text":

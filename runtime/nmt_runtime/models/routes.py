@@ -88,6 +88,16 @@ class Route:
         models = " and ".join(dict.fromkeys(leg.describe() for leg in self.legs))
         return f"{describe_languages(self.source, self.target)}{through} with {models}"
 
+    def phrasebook_advice(self) -> tuple[str, str, str]:
+        """What is wrong with it for a document, how to get a better one, and the options that force it."""
+        names = dict.fromkeys("starter" if leg.starter else leg.name for leg in self.legs)
+        return (
+            f"the only model here for {describe_languages(self.source, self.target)} is phrasebook grade, "
+            "good for short everyday sentences and wrong on documents",
+            f"`nmt-runtime models install {install_name(self.source, self.target)}` fetches a better one",
+            " ".join(f"--model {name}" for name in names),
+        )
+
 
 @dataclass(frozen=True, slots=True)
 class InstallEvent:

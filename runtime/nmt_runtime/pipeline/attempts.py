@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-import regex
 from msgspec import Struct
 
 from nmt_runtime.engine.protocol import Request, TranslationModel
@@ -33,7 +32,7 @@ _MOST_GROWTH = 1.6  # the most tokens that a translation usually takes for each 
 _SPACE_BEFORE_STOP = Pattern(r" (?=[.,](?: |$))|(?<=\d) (?=:\d)")  # spacing that would split 16:9
 _ADDED_STOP = Pattern(rf"(?r)([\w.]*\p{{L}}|[^\w.]|\d{{3}})[{FULL_STOPS}]")
 _ADDED_MARK = Pattern(r"\s?[!:]\Z")
-_CLOSING = regex.compile(rf"(?!…)[{STOPS}\p{{Pe}}\p{{Pf}}\"']")
+_CLOSING = Pattern(rf"(?!…)[{STOPS}\p{{Pe}}\p{{Pf}}\"']")
 
 
 class Attempt(Struct):
@@ -81,7 +80,14 @@ class Presenter:
             disguise = Disguise(shown, kind or self.kinds[0], usable, self.languages[0])
             shown = disguise.shown
         ids = self.model.source_ids(shown, self.direction)
-        return Attempt(shown, ids, disguise, {}, not _CLOSING.match(segment.text[-1:]), lead)
+        return Attempt(
+            shown,
+            ids,
+            disguise,
+            {},
+            not (segment.text.endswith(".") or _CLOSING.match(segment.text[-1:])),
+            lead,
+        )
 
     def fits(self, attempt: Attempt) -> bool:
         return len(attempt.ids) <= self.limit

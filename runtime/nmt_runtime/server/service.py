@@ -5,18 +5,16 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from itertools import islice
 
 from nmt_runtime.engine.sessions import choose_device
 from nmt_runtime.errors import InputError
-from nmt_runtime.formats.document import Document, ReadOptions
+from nmt_runtime.formats.document import Document, ReadOptions, first_prose
 from nmt_runtime.formats.html import page
 from nmt_runtime.formats.plain.document import PlainDocument
 from nmt_runtime.formats.registry import format_for
-from nmt_runtime.languages.detection import SAMPLE_CHARACTERS
 from nmt_runtime.languages.tags import parse_tag, parse_target, same_language
-from nmt_runtime.models.routes import Route, describe_languages, install_name
-from nmt_runtime.passage import Flag, plain_text
+from nmt_runtime.models.routes import describe_languages
+from nmt_runtime.passage import Flag
 from nmt_runtime.server.directory import Detected, Directory, Listing
 from nmt_runtime.server.options import ServerOptions
 from nmt_runtime.server.parameters import FileRequest, Languages, TextRequest
@@ -84,15 +82,15 @@ class Service:
                 raise InputError(f"{describe_languages(choice.source, choice.target)} needs no translation")
             return choice, Item(data)
         if choice.listing.route.phrasebook and not self.options.models:
-            raise _phrasebook_refusal(choice.listing.route)
+            warning, better, anyway = choice.listing.route.phrasebook_advice()
+            raise InputError(f"{warning}: {better}, and `nmt-runtime serve {anyway}` uses it anyway")
         with self._pool.lease(choice.listing, abandoned, long=True) as translator:
             return choice, _translate_documents(translator, documents, self._watch(abandoned))[0]
 
     def _choose(self, request: Languages, read: _Reader) -> Choice:
         target, detected = _target(request.target), None
         if request.source.lower() == "auto":
-            sample = _sample(read(ReadOptions(source=None, target=None)))
-            detected = self.directory.detect(sample, target)
+            detected = self.directory.detect(first_prose(read(ReadOptions(source=None, target=None))), target)
         source = detected.language if detected else _language(request.source)
         needless = same_language(source, target) or (detected is not None and not detected.confidence)
         return Choice(source, target, detected, None if needless else self.directory.find(source, target))
@@ -121,11 +119,6 @@ def _read_file(name: str, data: bytes, encoding: str | None, options: ReadOption
         raise InputError(advice.replace("--encoding", "the parameter encoding")) from error
 
 
-def _sample(documents: Sequence[Document]) -> str:
-    texts = (plain_text(passage.parts) for document in documents for passage in document.passages)
-    return "\n".join(islice(texts, SAMPLE_CHARACTERS))[:SAMPLE_CHARACTERS]
-
-
 def _translate_documents(
     translator: Translator, documents: Sequence[Document], watch: OnProgress
 ) -> list[Item]:
@@ -147,17 +140,3 @@ def _with_alternatives(translator: Translator, request: TextRequest, watch: OnPr
         Item(result.text.encode(), result.flags, [each.text for each in result.alternatives])
         for result in map(translate, texts)
     ]
-
-
-def _phrasebook_refusal(route: Route) -> InputError:
-    return InputError(
-        f"the only model here for {describe_languages(route.source, route.target)} is phrasebook grade, "
-        "good for short everyday sentences and wrong on documents: "
-        f"`nmt-runtime models install {install_name(route.source, route.target)}` fetches a better one, "
-        f"and `nmt-runtime serve {_model_options(route)}` uses it anyway"
-    )
-
-
-def _model_options(route: Route) -> str:
-    names = dict.fromkeys("starter" if leg.starter else leg.name for leg in route.legs)
-    return " ".join(f"--model {name}" for name in names)

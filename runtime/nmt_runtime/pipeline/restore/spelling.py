@@ -158,7 +158,7 @@ class Alphabet:
         lost_words = []
 
         def readable(unit: regex.Match[str]) -> str:
-            if self.can_read(unit[0]):
+            if self._plain.issuperset(unit[0]) or self.can_read(unit[0]):
                 return str(unit[0])
             if unit["amount"]:
                 figure = localise(unit["figure"], self._direction.source, self._direction.target)
