@@ -1,7 +1,7 @@
 """Text to token ids and back, for one side of a model."""
 
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, cached_property
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, Self
@@ -75,9 +75,17 @@ class Vocabulary:
         """The id of each piece that text can produce. A typed `</s>` is text, never the end token."""
         return {piece: i for i, piece in enumerate(self.pieces) if piece and i != self.end_id}
 
+    @cached_property
+    def _renumber(self) -> Callable[[int], int]:
+        ids, piece_of, unknown_id = self.ids, self.processor.id_to_piece, self.unknown_id
+        return cache(lambda number: ids.get(piece_of(number), unknown_id))
+
     def encode(self, text: str) -> list[int]:
         """The ids of `text`, without a prefix or end token."""
-        pieces = self.processor.encode(self._cleaned(text), out_type=str)
+        numbers = self.processor.encode(text := self._cleaned(text))
+        if self.processor.unk_id() not in numbers:
+            return list(map(self._renumber, numbers))
+        pieces = self.processor.encode(text, out_type=str)  # the network may have been given what it lacks
         return [self.ids.get(piece, self.unknown_id) for piece in pieces]
 
     def count(self, text: str) -> int:

@@ -18,6 +18,7 @@ from nmt_runtime.formats.plain.lines import (
     split_cells,
 )
 from nmt_runtime.formats.plain.paragraphs import group_lines, page_width
+from nmt_runtime.languages import Pattern
 from nmt_runtime.passage import Flag, Parts, Passage, plain_text, same_words
 from nmt_runtime.pipeline.protect.commands import is_command
 from nmt_runtime.pipeline.protect.source_code import code_lines, is_sentence
@@ -28,8 +29,8 @@ _BLOCK_CHARACTERS = 20_000
 
 _UNSPACED = "\u3000-\u30ff\u3400-\u9fff\uff01-\uff60"  # Chinese and Japanese, which wrap anywhere
 _CLOSERS = "、。，．！？：；）」』"
-_TIGHT_BREAK = re.compile(rf"(?<=[^\W\d]-)\n(?=\w)|(?<=[{_UNSPACED}])\n(?=[{_UNSPACED}])")
-_WORD = re.compile(rf"( *)((?:[{_UNSPACED}]|(?:[^ {_UNSPACED}]|{BOUND_SPACE})+)[{_CLOSERS}]*)")
+_TIGHT_BREAK = Pattern(rf"(?<=[^\W\d]-)\n(?=\w)|(?<=[{_UNSPACED}])\n(?=[{_UNSPACED}])")
+_WORD = Pattern(rf"( *)((?:[{_UNSPACED}]|(?:[^ {_UNSPACED}]|{BOUND_SPACE})+)[{_CLOSERS}]*)")
 _QUOTE_MARKS = re.compile(r"\A(?:>+ ?)+")
 _LINE_BREAKS = re.compile(r"[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]+")
 

@@ -28,6 +28,7 @@ _WORD_PART = Pattern(rf"(?:{_LETTER})*+")
 _WORD_PART_BEFORE = Pattern(rf"(?r)(?:{_LETTER})*")
 _SIGNS = Pattern(r"(?:\s?[%\p{Sc}]|[\p{P}\p{S}])*+")
 _SIGN_OF_AMOUNT = Pattern(r"(?:\s?[%\p{Sc}](?!\d))?")
+_SEPARATOR, _SYLLABLE = Pattern(r"[.,:\s]"), Pattern(r"\p{Hangul}")
 _SIGNS_BEFORE = Pattern(r"(?r)[\p{P}\p{S}]*")
 
 
@@ -182,8 +183,8 @@ def _grams(unit: str) -> list[str]:
     """What a word is compared by: its runs of three letters, or of two syllables."""
     if ATOM.match(unit):
         return [unit] * 6
-    padded = " " + regex.sub(r"[.,:\s]", "", unit.casefold()) + " "
-    size = 2 if regex.match(r"\p{Hangul}", unit) else 3
+    padded = " " + _SEPARATOR.sub("", unit.casefold()) + " "
+    size = 2 if _SYLLABLE.match(unit) else 3
     return [padded[i : i + size] for i in range(len(padded) - size + 1)]
 
 

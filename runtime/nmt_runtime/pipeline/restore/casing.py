@@ -10,11 +10,12 @@ from nmt_runtime.pipeline.restore.rules import spelling_rules
 _CASED_WORD = Pattern(r"(?<![\p{L}\d])\p{Lu}[\p{L}\p{M}]*+(?:['’]\p{L}{1,2}\b)?(?!\d)")
 _NAME_MARGIN = 0.9  # in log-probability; "bill" and "brown" are hardly likelier than "Bill" and "Brown"
 _FIRST_WORD = Pattern(r"\p{Lu}\p{Ll}{2,}+(?![\w'’-]|,?\s\p{Lu})")
+_CASELESS, _SMALL_START = Pattern(r"\p{Lo}"), Pattern(r"^(\p{P}*)(\p{Ll})")
 _SHOUT = Pattern(r"(?<![\w'’])\p{Lu}[\p{Lu}'’]*+(?:,? \p{Lu}[\p{Lu}'’]*+(?!\w))++")
 
 
 def is_capitals(text: str) -> bool:
-    return text.replace("ß", "").isupper() and not regex.search(r"\p{Lo}", text)
+    return text.replace("ß", "").isupper() and not _CASELESS.search(text)
 
 
 def capitals(text: str, language: str) -> str:
@@ -22,7 +23,7 @@ def capitals(text: str, language: str) -> str:
 
 
 def capitalised(text: str) -> str:
-    return str(regex.sub(r"^(\p{P}*)(\p{Ll})", lambda match: match[1] + match[2].upper(), text))
+    return str(_SMALL_START.sub(lambda match: match[1] + match[2].upper(), text))
 
 
 class Casing:

@@ -41,7 +41,8 @@ _TILDE_RANGE = Pattern(r"(?<=\d\p{Hangul}{0,2})[~～](?=\d)")
 _FLATTENED = r"\p{dt=super}\p{dt=sub}\p{dt=fraction}\p{dt=circle}\p{dt=font}\u2160-\u217f\u2474-\u249b№"
 _FLATTENS = Pattern(f"[{_FLATTENED}▁]")
 _CAPITALS = Pattern(r"(?<!\w)\p{Lu}\p{Lu}*+(?:[ '’-]\p{Lu}++(?!\w))*+(?!\w)|(?<!\w)(?![A-Z])\p{Lu}\p{Ll}++")
-_FLAT_ORDINAL = re.compile(r"[0-9]\.?[a-z]")
+_MARKS = Pattern(r"(?<=\p{Latin})\p{M}+|\u093c")
+_FLAT_ORDINAL = re.compile(r"[0-9]\.?[a-z]\b")
 _LETTERS_TO_A_PIECE = 2.5  # at least, in a word that a vocabulary has met
 _UNIT = Pattern(
     rf"(?P<amount>[\p{{Sc}}<>≤≥~≈±§]\s?(?P<figure>{FIGURE.source})|(?P<figure>{FIGURE.source})\s?\p{{Sc}})"
@@ -190,7 +191,7 @@ class Alphabet:
         letters = []
         for index, letter in enumerate(word):
             native = index == 0 and letter in self._rules.native_capitals
-            bare = regex.sub(r"(?<=\p{Latin})\p{M}+|\u093c", "", unicodedata.normalize("NFKD", letter))
+            bare = _MARKS.sub("", unicodedata.normalize("NFKD", letter))
             forms = (letter, letter.lower() if native else letter, bare.translate(_BASE_LETTERS))
             letters.append("" if letter in "™℠" else next(filter(self.can_read, forms), letter))
         plainer = "".join(letters)
