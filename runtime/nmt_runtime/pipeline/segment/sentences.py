@@ -34,14 +34,13 @@ _rules = rules_from("sentences", _Rules)
 
 # What closes a quotation in one language opens it in another, where a word follows at once.
 _CLOSERS = rf"""(?P<closers>(?:[{CLOSERS}{CLOSES}]|[“«](?!\w)|\s[»›](?!\w))*+)"""
-_STOP = regex.compile(
-    rf"""(?=[{STOPS}\s])(?:
+_STOP = Pattern(
+    rf"""(?x)(?=[{STOPS}\s])(?:
         (?P<sure>(?:[{SCRIPT_STOPS}]|(?<![\d\p{{Latin}}])．|．(?=[{IDEOGRAPHS}])(?<!(?<!\S)\d+．)
           |(?<=[{IDEOGRAPHS}])[!?]++(?![!-~]*\w(?<=[!-~])))[{STOPS}]*+){_CLOSERS}
       | (?<![.!?…])(?P<stop>[.!?…]++){_CLOSERS}
         (?:[{PLACEHOLDERS}]*+(?=\s)|(?<=\p{{Hangul}}.)(?=\p{{Hangul}})|[{ATOMS}]++(?=\p{{Lu}}))
       | [\t\v\f\x85\u2028\u2029]++ | \ {{3,}}+ | \s(?=[|·•]\s))""",
-    regex.VERBOSE,
 )
 _STOP_SIGN = re.compile(rf"[{STOPS}\t\v\f\x85\u2028\u2029|·•]")  # `re` skips to one many times faster
 _LAST_WORD = Pattern(rf"(?r)[\w.{ATOMS}]{{0,30}}")
