@@ -155,9 +155,10 @@ class Pair:
     children: list["Pair"] = field(default_factory=list)
 
     def descendants(self) -> Iterator["Pair"]:
-        for child in self.children:
-            yield child
-            yield from child.descendants()
+        waiting = self.children[::-1]  # tags that are typed in text may nest deeper than calls can
+        while waiting:
+            yield (pair := waiting.pop())
+            waiting += pair.children[::-1]
 
 
 def nest(text: str) -> Pair:

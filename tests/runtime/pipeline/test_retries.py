@@ -165,6 +165,13 @@ def test_a_pair_whose_words_cannot_be_found_is_flagged():
     assert (output.replace("⟨", "").replace("⟩", ""), flags) == ("Wir wollen helfen.", ["markup"])
 
 
+def test_deeply_nested_pairs_cost_no_more_than_their_words():
+    translator, words = scripted(backwards), [f"room {number}" for number in range(100, 160)]
+    text = "We like " + "".join(f"⟨{each} " for each in words) + "best" + "⟩" * len(words) + " today."
+    assert translate(translator, text) == (backwards(text), ["markup"])
+    assert sum(len(shown) for each in translator.models[0].rounds for shown in each) < len(text)
+
+
 def test_a_hidden_figure_comes_back_in_digits_that_the_reader_knows():
     translator = scripted(
         lambda text: "It was in " + text.split()[1].replace("१९६९", "1964"), languages=("hi", "en")

@@ -3,12 +3,10 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from itertools import pairwise
-
-import regex
+from itertools import compress, pairwise
 
 from nmt_runtime.engine.vocabulary import UNKNOWN_MARK
-from nmt_runtime.languages import get_language
+from nmt_runtime.languages import Pattern, get_language
 from nmt_runtime.languages.scripts import WORD
 from nmt_runtime.pipeline.amounts import Reading, mend, numbers_changed, units_changed
 from nmt_runtime.pipeline.placeholders import PLACEHOLDER
@@ -38,13 +36,13 @@ PROBLEMS = {
 }
 
 # "#" and "+" beside a figure may fairly become "No." and "plus".
-SYMBOL = regex.compile(r"[=*@<>©®^\\_\[\]{}]|(?<!\p{Devanagari} ?)\||(?<!\d\s?)[#+](?!\s?\d)")
+SYMBOL = Pattern(r"[=*@<>©®^\\_\[\]{}]|(?<!\p{Devanagari} ?)\||(?<!\d\s?)[#+](?!\s?\d)")
 _MAY_BE_SYMBOL = re.compile(r"[=*@<>©®^\\_\[\]{}|#+]")
 _PUNCTUATION = re.compile('[-,.;:!?–/()"“”„।、，。]')
-_STUTTER = regex.compile(r"(\D{1,8}?)\1{5}")
+_STUTTER = Pattern(r"(\D{1,8}?)\1{5}")
 _RUN_OF_MARKS = re.compile(r"([-–,;:/])(?: ?\1){3}")
-_BARE_FIGURES = regex.compile(r"[\d\s.,]+")
-_FULL_WORD = regex.compile(r"(?<!\w)(?:\p{L}[\p{L}\p{M}]{2}|\p{Hangul})")
+_BARE_FIGURES = Pattern(r"[\d\s.,]+")
+_FULL_WORD = Pattern(r"(?<!\w)(?:\p{L}[\p{L}\p{M}]{2}|\p{Hangul})")
 _SPARE_CAPITALS = 4  # for an abbreviation
 _LONGEST_LOOP = 8  # in words
 
@@ -54,8 +52,8 @@ _ATTACHING_SLACK = 15  # counters and polite endings add much to a short sentenc
 
 _FEWEST_FOR_CLAUSES = 56  # letters; in fewer, a brief translation or a lost stop says little
 _NEARLY_ALL = 0.95
-_STOPPED = regex.compile(r"(?r)\p{Sentence_Terminal}[\p{Quotation_Mark}\p{Pe}\s]{0,4}")
-_MID_AIR = regex.compile(r"(?r)[\p{L}\p{M}\d]['’]?|[,、，:(\p{Pd}]")
+_STOPPED = Pattern(r"(?r)\p{Sentence_Terminal}[\p{Quotation_Mark}\p{Pe}\s]{0,4}")
+_MID_AIR = Pattern(r"(?r)[\p{L}\p{M}\d]['’]?|[,、，:(\p{Pd}]")
 
 
 class Checker:
@@ -94,21 +92,21 @@ class Checker:
         """Every check that the output fails, the gravest first."""
         text, length = self._text, self._target.spoken_length(output)
         slack = _ATTACHING_SLACK if self._source.attaching or self._target.attaching else _SLACK
-        checks = {
-            "empty": lambda: not any(map(str.isalnum, output)) or self._lost_its_words(output),
-            "invented": lambda: output.isupper() and self._is_shouted(output),
-            "loop": lambda: _loops(text, output),
-            "cut": lambda: stopped or self._breaks_off(output, length),
-            "copied": lambda: not may_copy and self.copied(output),
-            "protected": lambda: sorted(PLACEHOLDER.findall(output)) != sorted(PLACEHOLDER.findall(text)),
-            "unknown": lambda: UNKNOWN_MARK in output,
-            "numbers": lambda: numbers_changed(self._ours, self._theirs(output)),
-            "units": lambda: units_changed(self._ours, self._theirs(output)),
-            "symbols": lambda: _symbols(output) != _symbols(text),
-            "short": lambda: length < _SHORTEST * (self._length - slack),
-            "long": lambda: length > _LONGEST * (self._length + slack),
+        fails = {
+            "empty": not any(map(str.isalnum, output)) or self._lost_its_words(output),
+            "invented": output.isupper() and self._is_shouted(output),
+            "loop": _loops(text, output),
+            "cut": stopped or self._breaks_off(output, length),
+            "copied": not may_copy and self.copied(output),
+            "protected": _placeholders(output) != _placeholders(text),
+            "unknown": UNKNOWN_MARK in output,
+            "numbers": numbers_changed(self._ours, self._theirs(output)),
+            "units": units_changed(self._ours, self._theirs(output)),
+            "symbols": _symbols(output) != _symbols(text),
+            "short": length < _SHORTEST * (self._length - slack),
+            "long": length > _LONGEST * (self._length + slack),
         }
-        return (kind for kind, fails in checks.items() if fails())
+        return compress(fails, fails.values())
 
     def _lost_its_words(self, output: str) -> bool:
         """As "3" for "Chapter 3". A figure that the source lacks may stand for a word."""
@@ -151,11 +149,15 @@ class Checker:
         if len(ours) > 1 and len(kept) >= 0.8 * len(set(ours)) and len(copies) >= 0.8 * len(ordinary):
             return len(copies) > 1 or len(copies.pop()) > 3
         # Part of the sentence. Words that the model does not know may be a title in a third language.
-        stray = {word for word in copies if self._is_known(word) and not self._target.letter.search(word)}
-        if any(map(stray.issuperset, set(pairwise(ours)).intersection(pairwise(theirs)))):
+        stray = {word for word in copies if not self._target.letter.search(word) and self._is_known(word)}
+        if stray and any(map(stray.issuperset, set(pairwise(ours)).intersection(pairwise(theirs)))):
             return True  # in another script, two words are no coincidence
         shared = _runs_of_four(ours) & _runs_of_four(theirs) if len(copies) > 2 else set()
         return any(sum(map(self._is_known, copies.intersection(run))) > 2 for run in shared)
+
+
+def _placeholders(text: str) -> list[str]:
+    return [] if text.isprintable() else sorted(PLACEHOLDER.findall(text))
 
 
 def _symbols(text: str) -> list[str]:

@@ -15,6 +15,7 @@ from nmt_runtime.pipeline.placeholders import Pair, Segment
 
 Translate = Callable[[Segment], Work[Outcome]]
 _QUOTATION = Pattern(r'["“„«]\s?([^"“”„«»]*\p{L}[^"“”„«»]*?)\s?["”“»]')
+_MOST_GLOSSED = 10  # times the sentence's length; the words of nested pairs are translated once for each
 _WITHOUT_QUOTES = str.maketrans(dict.fromkeys('"“”„«»', " "))
 
 
@@ -27,12 +28,14 @@ class PairCarrier:
         self._segment = segment.with_text(self._alignment.plain)
 
     def translate(self, sentence: Translate, phrase: Translate) -> Work[Outcome | None]:
-        """None if the translation has no room for the pairs.
+        """None if the translation has no room for the pairs, or they nest too deep.
 
         `sentence` gets the text without its tags, and `phrase` words that cannot be shown as they are.
         """
         alignment = self._alignment
         pairs = [pair for pair in alignment.pairs if not alignment.is_whole(pair)]
+        if sum(map(len, set(map(alignment.words, pairs)))) > _MOST_GLOSSED * len(alignment.plain):
+            return None
         works = [self._words(self._segment.with_text(alignment.words(pair)), phrase) for pair in pairs]
         outcome, *found = yield from together([sentence(self._segment), *works])
         if not outcome.translated:
