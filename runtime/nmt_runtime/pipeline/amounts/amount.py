@@ -30,7 +30,7 @@ _DIGITS = re.compile(r"\d+")
 _GAP = Pattern(rf"(?:\)(?<=\p{{Sc}}\([\d.,]+\))|\+)?[{CLOSES}\u200e\u200f]?\s?")  # as in "$(4.5) million"
 _SHORT_GAP = Pattern(r"(?:(?<=\p{L}{2})\.)?\s?")
 _UNIT_BEFORE = Pattern(r"(?r)(?:(?<!\p{L})R?\p{Sc}|\p{Sc}|%|(?<!\w)\p{Lu}\p{L}{1,2}\.?)\s?\(?")
-_RUNS_ON = Pattern(r"['’&]\p{L}|\.\p{Ll}|-\d")
+_RUNS_ON = Pattern(r"['’&]\p{L}|\.[\p{Ll}\p{Lo}]|-\d")
 # After a price, as in "$40 m²", "$60 B&B", "$5 T-shirt" or the sizes in "S $18 M $20".
 _OTHER_LETTER = Pattern(r"\p{L}++[²³&]|(?<=\s)(?:\p{L}++[-/]|\p{Lu}\b)")
 _OWN_PRICE = Pattern(r"[\p{Sc}%]\d|(?<=\s)\p{Sc}\s\d(?<!\d\s\p{Sc}\s\d)")
@@ -304,7 +304,9 @@ class Reading:
             amount.period = period
         if not (word or amount.period or ":" in amount.figure):
             return False
-        amount.clock, amount.units, amount.unit = bool(word) or not amount.figure.isdigit(), frozenset(), None
+        amount.clock, amount.unit = bool(word) or not amount.figure.isdigit(), None
+        if amount.period or not amount.figure.isdigit():  # otherwise "5 heures" may still be five hours
+            amount.units = frozenset()
         hours = {hour}
         if hour > 12 or hour == 0:
             amount.hour = hour % 24

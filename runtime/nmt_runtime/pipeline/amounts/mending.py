@@ -62,7 +62,7 @@ def _by_dial(side: Reading) -> dict[int, list[tuple[Amount, int]]]:
     """Each figure that may be a time, with its hour as written, by where that stands on a 12-hour dial."""
     found = defaultdict(list)
     for amount in side.amounts:
-        if not (amount.units or amount.scale) and (time := _HOUR.fullmatch(amount.figure)):
+        if not (amount.unit or amount.scale) and (time := _HOUR.fullmatch(amount.figure)):
             found[int(time[1]) % 12].append((amount, int(time[1])))
     return found
 
