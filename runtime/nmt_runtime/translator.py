@@ -22,13 +22,11 @@ from nmt_runtime.passage import Flag, Parts, Passage, TranslatedPassage, plain_t
 from nmt_runtime.pipeline.attempts import Presenter, Searches
 from nmt_runtime.pipeline.cache import Cache
 from nmt_runtime.pipeline.checks.checker import PROBLEMS
-from nmt_runtime.pipeline.checks.hallucination import Screen
 from nmt_runtime.pipeline.driver import Driver, Work
 from nmt_runtime.pipeline.ladder import Ladder
 from nmt_runtime.pipeline.outcome import Alternative, Outcome, mean_score
 from nmt_runtime.pipeline.placeholders import Segment
 from nmt_runtime.pipeline.protect.glossary import Glossary
-from nmt_runtime.pipeline.remedies import Remedy
 from nmt_runtime.pipeline.segment.layout import Layout, unmask
 
 OnProgress = Callable[[int], None] | None
@@ -211,16 +209,13 @@ class Translator:
         waiting: Iterable[_Settled] = lay_out()
         for model, presenter, search in zip(self.models, self._presenters, searches, strict=True):
             ladder = Ladder(presenter, Searches.around(search))
-            screen = (
-                Screen(model, presenter.direction) if Remedy.HALLUCINATIONS in presenter.remedies else None
-            )
             works = (
                 _work(ladder, sentence, outcomes, index, progress)
                 for layout, outcomes in waiting
                 for index, sentence in enumerate(layout.sentences)
                 if outcomes[index].translated  # what the first leg left would only be garbled by the second
             )
-            Driver(model, presenter.direction, search, cache, screen).finish(works, progress.report)
+            Driver(model, presenter.direction, search, cache).finish(works, progress.report)
             waiting = settled.values()
         progress.report(finished=True)
         return [settled[index] for index in range(len(passages))]

@@ -46,7 +46,6 @@ class Hypothesis(Struct, array_like=True, gc=False):
     score: float  # their sum, under the length penalty
     finished: bool  # False when the length limit stopped it
     text: str = ""  # the search knows only ids, and the model spells them
-    gain: float | None = None  # how much it owes to its source, where a check has measured that
 
 
 class Reading(Struct):

@@ -12,7 +12,7 @@ from nmt_runtime.languages.scripts import FULL_STOPS, STOPS, WORD
 from nmt_runtime.models.manifest import Direction
 from nmt_runtime.options import SearchOptions
 from nmt_runtime.pipeline.checks.checker import Checker
-from nmt_runtime.pipeline.checks.hallucination import least_gain
+from nmt_runtime.pipeline.checks.hallucination import first_hallucination
 from nmt_runtime.pipeline.driver import Work
 from nmt_runtime.pipeline.memory import Memory
 from nmt_runtime.pipeline.outcome import Alternative, Outcome
@@ -156,11 +156,16 @@ class Trial:
         presenter, checker, problems = self.presenter, self.checker, []
         for attempt, answer in zip(attempts, answers, strict=True):
             passed: dict[str, float] = {}
-            for hypothesis in answer:
+            sound = len(answer)
+            if Remedy.HALLUCINATIONS in presenter.remedies:
+                sound = yield from first_hallucination(
+                    presenter.model, presenter.direction, self.text, attempt.shown, answer
+                )
+            for rank, hypothesis in enumerate(answer):
                 output = checker.mend(presenter.read(attempt, hypothesis.text))
                 if not hypothesis.finished:
                     problems.append("unfinished")
-                elif hypothesis.gain is not None and hypothesis.gain < least_gain(self.text):
+                elif rank >= sound:
                     problems.append("invented")
                 elif problem := checker.problem(output, stopped=len(hypothesis.ids) >= presenter.stops_at):
                     problems.append(problem)

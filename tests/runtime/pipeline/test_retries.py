@@ -193,7 +193,7 @@ def test_every_invention_is_found_though_a_long_job_scores_its_suspects_together
 
     def beam(sentence, search):
         (best,) = faithful(sentence, search)
-        return [replace(best, token_scores=(-1.0,) * len(best.ids)) if best.text == invention else best]
+        return [replace(best, score=-1.0) if best.text == invention else best]
 
     def read(pairs, direction):
         calls.append(len(pairs))
@@ -204,4 +204,4 @@ def test_every_invention_is_found_though_a_long_job_scores_its_suspects_together
     lines = [f"The room of {name} was {'clean' if n % 10 else 'dirty'}." for n, name in enumerate(names)]
     result = translator.translate_detailed("\n\n".join(lines))
     assert [each.text for each in result.sentences] == list(map(backwards, lines)) and not result.flags
-    assert sum(calls) == count // 10 and (max(calls) > 1) == (count > 400)
+    assert sum(calls) == 2 * (count // 10) and (max(calls) > 2) == (count > 400)

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import compress, pairwise
 
 from nmt_runtime.engine.vocabulary import UNKNOWN_MARK
-from nmt_runtime.languages import Pattern, get_language
+from nmt_runtime.languages import Pattern, Words, get_language
 from nmt_runtime.languages.scripts import WORD
 from nmt_runtime.pipeline.amounts import Reading, mend, numbers_changed, units_changed
 from nmt_runtime.pipeline.placeholders import PLACEHOLDER
@@ -20,6 +20,7 @@ PROBLEMS = {
     "loop": "the model repeated itself",
     "cut": "the model stopped before the end of the sentence",
     "copied": "the model did not translate the words",
+    "script": "the model wrote in a script that belongs to neither language",
     "protected": "the model lost or repeated protected text",
     "unknown": "the model could not spell a word of its translation",
     "numbers": "the model changed a number",
@@ -27,6 +28,7 @@ PROBLEMS = {
     "symbols": "the model changed a symbol",
     "short": "the translation was far too short",
     "long": "the translation was far too long",
+    "negation": "the model may have lost or added a negation",
     "markup": "emphasis or a link may be on the wrong words",
     "split": "an over-long sentence was translated in pieces, cut in mid-clause",
     "spelling": "a word that the model cannot read was left as it was",
@@ -98,6 +100,7 @@ class Checker:
             "loop": _loops(text, output),
             "cut": stopped or self._breaks_off(output, length),
             "copied": not may_copy and self.copied(output),
+            "script": not output.isascii() and self._strays(output),
             "protected": _placeholders(output) != _placeholders(text),
             "unknown": UNKNOWN_MARK in output,
             "numbers": numbers_changed(self._ours, self._theirs(output)),
@@ -115,6 +118,10 @@ class Checker:
             and output.strip(" .") in self._text
             and _FULL_WORD.search(self._text)
         )
+
+    def _strays(self, output: str) -> bool:
+        letters = _foreign_letters(self._source.scripts, self._target.scripts).findall(output)
+        return any(letter not in self._text for letter in letters)
 
     def _is_shouted(self, output: str) -> bool:
         """Given a word alone, a model may write a title in capitals that it has often seen."""
@@ -158,6 +165,14 @@ class Checker:
 
 def _placeholders(text: str) -> list[str]:
     return [] if text.isprintable() else sorted(PLACEHOLDER.findall(text))
+
+
+@cache
+def _foreign_letters(source: Words, target: Words) -> Pattern:
+    """Any language may quote Latin letters, and use a Greek one as a sign."""
+    scripts = "".join(rf"\p{{{name}}}" for name in sorted(source | target))
+    foreign = rf"[^\x00-\u036f\P{{L}}\p{{Latin}}\p{{Common}}{scripts}](?<!(?<!\p{{Greek}})\p{{Greek}})"
+    return Pattern(foreign if target else "")
 
 
 def _symbols(text: str) -> list[str]:

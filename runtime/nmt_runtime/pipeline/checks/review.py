@@ -7,6 +7,7 @@ from nmt_runtime.languages import Pattern, get_language
 from nmt_runtime.languages.scripts import has_prose
 from nmt_runtime.passage import Flag, plain_text
 from nmt_runtime.pipeline.checks.checker import PROBLEMS, Checker
+from nmt_runtime.pipeline.checks.negation import negation_changed
 from nmt_runtime.pipeline.placeholders import PLACEHOLDER, atom
 from nmt_runtime.pipeline.protect.masking import mask
 
@@ -50,6 +51,8 @@ def review(text: str, translation: str, source: str, target: str) -> list[str]:
             if sum(map(str.isalpha, text)) > _LONGEST_NAME
             else [kind for kind in problems if kind != "copied"]
         )
+    if "copied" not in problems and negation_changed(text, translation, source, target):
+        problems.append("negation")
     return problems[:1] if "empty" in problems else problems
 
 
