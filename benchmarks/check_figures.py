@@ -112,8 +112,8 @@ def main() -> None:
     for code, results in rows.items():
         print(f"{code:8}", *(f"{sum(results[kind])}/{len(results[kind])}".rjust(11) for kind in kinds))
     for name, summary in (("mean", mean), ("lowest", min), ("highest", max)):
-        shares = ([mean(row[kind]) for row in rows.values() if row[kind]] or [0] for kind in kinds)
-        print(f"{name:8}", *(f"{summary(each):11.2%}" for each in shares))
+        shares = ([mean(row[kind]) for row in rows.values() if row[kind]] for kind in kinds)
+        print(f"{name:8}", *(f"{summary(each):11.2%}" if each else "-".rjust(11) for each in shares))
 
 
 if __name__ == "__main__":
