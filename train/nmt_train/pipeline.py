@@ -79,7 +79,7 @@ def _lead(trainer: Trainer, plan: Plan, folder: RunFolder, world: World) -> None
     weights = sum(weight.numel() for weight in trainer.network.parameters() if weight.requires_grad)
     say(f"Training {weights / 1e6:.1f} million weights on {world}. Checkpoints go to {folder.path}.")
     if not plan.start.new and (limit := trainer.settings.max_change or math.inf) < math.inf:
-        say(f"To guard general text, the weights may change by {limit:.1%} (max_change, in a recipe).")
+        say(f"To guard general text, the weights may change by {limit:.2%} (max_change, in a recipe).")
     if progress.step:
         say(f"Resuming from step {progress.step:,}.")
     try:

@@ -17,7 +17,12 @@ USUAL: dict[str, Any] = {
     "max_change": math.inf,
 }
 # The usual settings cost a Firefox student over 10 chrF on general text within minutes.
-GENTLE: dict[str, Any] = {"pretrained_rate": 1e-3, "label_smoothing": 0.0, "dropout": 0.0, "max_change": 5e-3}
+GENTLE: dict[str, Any] = {
+    "pretrained_rate": 1e-3,
+    "label_smoothing": 0.0,
+    "dropout": 0.0,
+    "max_change": 2.5e-3,
+}
 
 
 def knows_directions(recipe: Recipe, base: Checkpoint) -> bool:
