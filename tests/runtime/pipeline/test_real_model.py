@@ -38,7 +38,7 @@ CASES = {
     "We have ⟨not⟩ sold the ⟨old⟩ house.": r"⟨alte⟩ Haus ⟨nicht⟩",
     "Read our ⟨privacy policy⟩ and run ◊ before you continue.": r"⟨Datenschutz\w+⟩ und .*◊",
     "The room was dirty.": r"^Das Zimmer war schmutzig\.$",
-    "Do not use the elevator.": r"^\w[^.]*(Aufzug (ist )?nicht|nicht den Aufzug)[^.]*\.$",
+    "Do not take the elevator.": r"^\w[^.]*(Aufzug (ist )?nicht|nicht den Aufzug)[^.]*\.$",
     "Parking is expensive.": r"^\w*[ ]?Park.* teuer\.$",
     "Bad wifi.": r"^Schlecht\w+ (WLAN|W\w+)\.$",
     "Great pool.": r"Pool",
