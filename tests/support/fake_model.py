@@ -35,7 +35,7 @@ class FakeModel:
     the real scheduler makes the batches, and without, each round of requests is one.
     """
 
-    precision, device = "int8", "cpu"
+    precision, device, aligns = "int8", "cpu", False
     search = SearchOptions()
 
     def __init__(

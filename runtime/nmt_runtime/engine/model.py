@@ -67,6 +67,7 @@ class Model:
         shares = self.precision == "int8" and self.threads >= LONE_THREADS
         opener = partial(_open_lone_network, folder.resolve(), manifest) if shares else None
         self._networks = Networks(self.network, opener)
+        self.aligns = self.network.aligns
         self.search = SearchOptions(beam_size=manifest.decoding.beam_size)  # what it was made for
 
     def token_limit(self, direction: Direction) -> int:

@@ -68,6 +68,7 @@ class TranslationModel(Protocol):
     manifest: Manifest
     precision: Precision
     search: SearchOptions  # what it was made for
+    aligns: bool  # whether its readings have an alignment
     source_vocabulary: Vocabulary
     target_vocabulary: Vocabulary
 

@@ -14,7 +14,7 @@ from nmt_runtime.formats.encoding import decode
 from nmt_runtime.formats.locales import names_language
 from nmt_runtime.languages import ENGLISH, get_language
 from nmt_runtime.languages.detection import common_languages
-from nmt_runtime.languages.tags import language_name, parse_tag, same_language
+from nmt_runtime.languages.tags import language_name, parse_tag, parse_target, same_language
 from nmt_runtime.pipeline.protect.glossary import Glossary, tidy_term
 
 MAX_BYTES = 20_000_000
@@ -22,6 +22,10 @@ MAX_TERM_LENGTH = 200
 
 _SOURCE_HEADINGS = regex.compile(r"(?:source|src|from|original|term)(?:[ _-]?(?:term|text|language))?s?")
 _TARGET_HEADINGS = regex.compile(r"(?:target|tgt|to|translation)(?:[ _-]?(?:term|text|language))?s?")
+_LOOSE_TAG = regex.compile(
+    r"(?i)(?P<part>[a-z]{2,3})(?:(?: | ?/ ?| [-–] )(?P<part>[a-z]{2}|[a-z]{4}|\d{3})){1,2}"
+)
+_REMARK = regex.compile(r" ?\(.*\)$| [-–] .*")  # such as a country
 
 Row = tuple[int, list[str]]  # a line number, and the cells
 
@@ -69,8 +73,10 @@ def _rows(text: str) -> list[Row]:
 
 
 def _heading_language(cell: str) -> str | None:
+    loose = _LOOSE_TAG.fullmatch(cell)
     with suppress(InputError):
-        tag = parse_tag(regex.sub(r"\s*\(.*\)$", "", cell))
+        # "en bloc" is a term, though it has the shape of a tag.
+        tag = parse_target("-".join(loose.captures("part"))) if loose else parse_tag(_REMARK.sub("", cell))
         return tag if get_language(tag).code in common_languages() or len(cell) == 2 else None
     return None
 

@@ -4,6 +4,8 @@ The steps are the segment whole, the segment shown in other ways, its halves, an
 placeholders. Which one a segment takes depends on that segment alone.
 """
 
+from functools import partial
+
 from msgspec.structs import replace
 
 from nmt_runtime.languages import Pattern
@@ -13,6 +15,7 @@ from nmt_runtime.pipeline.amounts import half_hours_in_figures, with_multipliers
 from nmt_runtime.pipeline.attempts import Presenter, Searches, Trial
 from nmt_runtime.pipeline.driver import Work, together
 from nmt_runtime.pipeline.markup.pairs import PairCarrier
+from nmt_runtime.pipeline.markup.terms import agreeing, fits_terms, terms_of
 from nmt_runtime.pipeline.outcome import Outcome, joined
 from nmt_runtime.pipeline.placeholders import ATOM, CLOSE, OPEN, PLACEHOLDER, PLACEHOLDERS, TAG, Segment, fill
 from nmt_runtime.pipeline.remedies import Remedy
@@ -77,6 +80,19 @@ class Ladder:
         return outcome or (yield from self._between_placeholders(segment)).flagged("markup")
 
     def _untagged(self, segment: Segment) -> Work[Outcome]:
+        has_terms = segment.placeholders and self._presenter.model.aligns and terms_of(segment)
+        return self._with_terms(segment) if has_terms else self._cased(segment)
+
+    def _with_terms(self, segment: Segment) -> Work[Outcome]:
+        first = yield from self._cased(segment)
+        if (yield from fits_terms(self._presenter, segment, first)):
+            return first
+        searches = replace(self._searches, usual=self._searches.wide)
+        beam = yield from Ladder(self._presenter, searches)._cased(segment)
+        best = yield from agreeing(self._presenter, segment, beam, partial(self._carry_pairs, thorough=True))
+        return replace(best, alternatives=best.alternatives[: self._searches.usual.n_best - 1])
+
+    def _cased(self, segment: Segment) -> Work[Outcome]:
         shouts = self._presenter.source_casing.shouts(segment.text)
         return self._with_shouts(segment, shouts) if shouts else self._plain(segment)
 

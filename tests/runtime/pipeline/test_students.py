@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from nmt_runtime import Glossary, Translator
 from nmt_runtime.models.manifest import read_manifest
 from nmt_runtime.pipeline.remedies import remedies_for
-from support.scripted_translator import passage, written
+from support.scripted_translator import passage, translate, written
 
 # Each source, and a pattern that any good translation matches.
 FROM_ENGLISH = {
@@ -23,6 +23,10 @@ FROM_ENGLISH = {
     "Lend me some money.": r"^(?!.*Lend).*dinheiro",
     "We have ⟨not⟩ sold the ⟨old⟩ house.": r"⟨[Nn]ão⟩ .*⟨(velha|antiga)⟩",
     "Read our ⟨privacy policy⟩ and run ◊ before you continue.": r"⟨política de privacidade⟩ e .*◊ antes",
+    "The ⟨government⟩ raised taxes.": r"^O ⟨governo⟩ ",
+    "The ⟨old wooden⟩ bridge was closed.": r"⟨(antiga|velha) ponte de madeira⟩",
+    "You can ⟨download the ⟨latest⟩ version⟩ from our site.": r"⟨baixar a versão ⟨mais recente⟩⟩",
+    "Run ◊ to get the ⟨latest⟩ version.": r"◊ .*versão ⟨mais recente⟩",
     "No, no, not that one!": r"^Não, não, .*não",
 }
 FROM_PORTUGUESE = {
@@ -54,6 +58,22 @@ def test_hard_sentences_come_through_without_a_flag(results, text, pattern):
 def test_a_glossary_gives_its_term(student_en_pt):
     translator = Translator.load("en", "pt", model=student_en_pt, glossary=Glossary({"phone": "telemóvel"}))
     assert re.search("(comprei|Comprei) .*telemóvel", translator.translate("I bought a phone yesterday."))
+
+
+@pytest.mark.parametrize(
+    ("text", "pattern"),
+    [
+        ("The invoice was sent yesterday.", "^A nota fiscal foi enviada ontem"),
+        ("Please check the ⟨invoice⟩ and the phone.", " a ⟨nota fiscal⟩ e o telemóvel"),
+        ("The file is in the other file.", "^A ficha .*outra ficha"),
+        ("Invoice", "^Nota fiscal$"),
+        ("Invoice and payment", "^Nota fiscal e pagamento$"),
+    ],
+)
+def test_a_term_agrees_with_its_sentence(student_en_pt, text, pattern):
+    glossary = Glossary({"invoice": "nota fiscal", "phone": "telemóvel", "file": "ficha"})
+    translation, flags = translate(Translator.load("en", "pt", model=student_en_pt, glossary=glossary), text)
+    assert re.search(pattern, translation) and not flags
 
 
 def test_a_student_that_was_installed_without_a_list_gets_its_remedies(student_en_pt, student_pt_en):

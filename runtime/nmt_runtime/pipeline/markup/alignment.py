@@ -1,22 +1,26 @@
 """Puts pairs, such as emphasis and links, on the right words of a translation.
 
 Tags inside a sentence spoil its translation, so it is translated without them. Each pair then goes to the
-run of words that looks most like a separate translation of its own words.
+run of words that the model links to its own words, or that looks most like a separate translation of them.
 """
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
+from itertools import accumulate, product
 from typing import NamedTuple
 
 import regex
 
 from nmt_runtime.languages import Language, Pattern
 from nmt_runtime.languages.scripts import IDEOGRAPHS
+from nmt_runtime.pipeline.markup.links import Links
 from nmt_runtime.pipeline.placeholders import ATOM, ATOMS, TAG, Pair, nest
 
 SURE = 0.6  # the likeness, from 0 to 1, at which a run of words is taken for the pair's own
 _RECALL_WEIGHT = 2  # a pair that misses a word of its own is worse than one that takes in an article
+_LEAST_SHARE = 0.4  # of a word that may begin or end a pair
+_WHOLE_GLOSS_BONUS = 0.2  # keeps a phrase whole, of which only one word is linked strongly
 _DISTANCE_COST = 0.1  # enough to choose between two places that hold the same word
 
 _LETTER = rf"(?![{IDEOGRAPHS}])[\p{{L}}\p{{M}}\p{{N}}]"
@@ -36,6 +40,13 @@ class _Place(NamedTuple):
     likeness: float
     first: int
     stop: int  # in units of the translation
+
+
+class _Clues(NamedTuple):
+    """What tells where one pair belongs."""
+
+    glosses: Sequence[str]  # separate translations of its words
+    shares: Sequence[float]  # of each unit, by the model's alignment; none without one
 
 
 class Alignment:
@@ -61,27 +72,48 @@ class Alignment:
     def is_whole(self, pair: Pair) -> bool:
         return len(_UNIT.findall(self.words(pair))) == len(_UNIT.findall(self.plain))
 
-    def mark(self, translation: str, glosses: Mapping[Pair, Sequence[str]]) -> tuple[str | None, list[Pair]]:
+    def is_evident(self, translation: str, glosses: Mapping[Pair, Sequence[str]]) -> bool:
+        """Whether each pair's gloss is in the translation just once, and has as many words as the pair."""
+        units = _UNIT.findall(translation.casefold())
+        for pair, (gloss, *_) in glosses.items():
+            words = _UNIT.findall(gloss.casefold())
+            found = sum(units[first : first + len(words)] == words for first in range(len(units)))
+            if found != 1 or len(words) != len(self._spans(pair)):
+                return False
+        return True
+
+    def mark(
+        self, translation: str, glosses: Mapping[Pair, Sequence[str]], links: Links | None = None
+    ) -> tuple[str | None, list[Pair]]:
         """The translation with every tag (None if it lacks the room), and the pairs that are a guess."""
         units = list(_UNIT.finditer(translation))
-        places: dict[Pair, _Place] = {}
+        spans, places = [unit.span() for unit in units], dict[Pair, _Place]()
+        clues = {
+            pair: _Clues(
+                glosses.get(pair, ()), links.shares(spans, self._spans(pair)) if links and spans else ()
+            )
+            for pair in self.pairs
+        }
         if not self._place(
-            self._root, _Place(1, 0, len(units)), [_grams(unit[0]) for unit in units], glosses, places
+            self._root, _Place(1, 0, len(units)), [_grams(unit[0]) for unit in units], clues, places
         ):
             return None, self.pairs
         marked = self._written(self._root, translation, 0, len(translation), units, places)
         return marked, [pair for pair in self.pairs if places[pair].likeness < SURE]
+
+    def _spans(self, pair: Pair) -> list[tuple[int, int]]:
+        return [unit.span() for unit in _UNIT.finditer(self.plain, *self.bounds(pair))]
 
     def _place(
         self,
         parent: Pair,
         room: _Place,
         units: list[list[str]],
-        glosses: Mapping[Pair, Sequence[str]],
+        clues: Mapping[Pair, _Clues],
         places: dict[Pair, _Place],
     ) -> bool:
         """Place the parent's children side by side in its room, the surest first, and so on down."""
-        options = {pair: self._options(pair, room, units, glosses.get(pair, ())) for pair in parent.children}
+        options = {pair: self._options(pair, room, units, clues[pair]) for pair in parent.children}
         taken: list[_Place] = []
         for pair in sorted(
             options,
@@ -93,25 +125,26 @@ class Alignment:
                 if all(each.stop <= t.first or t.stop <= each.first for t in taken)
             )
             place = next(free, None)
-            if place is None or not self._place(pair, place, units, glosses, places):
+            if place is None or not self._place(pair, place, units, clues, places):
                 return False
             taken.append(place)
             places[pair] = place
         return True
 
-    def _options(
-        self, pair: Pair, room: _Place, units: list[list[str]], glosses: Sequence[str]
-    ) -> list[_Place]:
+    def _options(self, pair: Pair, room: _Place, units: list[list[str]], clues: _Clues) -> list[_Place]:
         """Runs of words inside the room, the likeliest first."""
         if self.is_whole(pair):
             return [_Place(1, room.first, room.stop)]
         if (pair.start, pair.end) == (0, 1) and len(self.words(pair)) > 1:  # a drop capital
             return [_Place(1, room.first, room.first + 1)]
         words, scale = self.words(pair), len(units) / len(self.plain)
+        glosses, shares = clues
         likeness: dict[tuple[int, int], float] = {}
         for gloss in dict.fromkeys([words, *glosses, *self._with_borrowed_words(pair, units, glosses)]):
             for run, score in _likenesses(gloss, units, room, pair):
                 likeness[run] = max(score, likeness.get(run, 0))
+        if shares:
+            likeness = _with_links(likeness, shares, room, pair)
         atoms = set(ATOM.findall(words))
         for first, stop in likeness if atoms else ():
             if not atoms.issubset(unit[0] for unit in units[first:stop]):
@@ -188,6 +221,31 @@ def _grams(unit: str) -> list[str]:
     return [padded[i : i + size] for i in range(len(padded) - size + 1)]
 
 
+def _f_score(shared: float, wanted: float, size: int) -> float:
+    return (1 + _RECALL_WEIGHT) * shared / (_RECALL_WEIGHT * wanted + size)
+
+
+def _with_links(
+    likeness: dict[tuple[int, int], float], shares: Sequence[float], room: _Place, pair: Pair
+) -> dict[tuple[int, int], float]:
+    """An F-score against the linked words instead, unless no run is sure that way.
+
+    A phrase that the translation has split takes in what lies between its parts, if that is little.
+    """
+    sums = [0, *accumulate(shares)]
+    ends = [index for index in range(room.first, room.stop) if shares[index] >= _LEAST_SHARE]
+    firsts = ends if pair.opening else [room.first]
+    stops = [end + 1 for end in ends] if pair.closing else [room.stop]
+    linked = {
+        (first, stop): _f_score(sums[stop] - sums[first], max(sums[-1], 1), stop - first)
+        for first, stop in (*likeness, *product(firsts, stops))
+        if first < stop
+    }
+    if max(linked.values(), default=0) < SURE:
+        return likeness
+    return {run: score + _WHOLE_GLOSS_BONUS * (likeness.get(run) == 1) for run, score in linked.items()}
+
+
 def _likenesses(
     gloss: str, units: list[list[str]], room: _Place, pair: Pair
 ) -> Iterator[tuple[tuple[int, int], float]]:
@@ -207,6 +265,6 @@ def _likenesses(
                     missing[gram] -= 1
                     shared += 1
             if pair.closing or stop == room.stop:
-                score = (1 + _RECALL_WEIGHT) * shared / (_RECALL_WEIGHT * total + size)
+                score = _f_score(shared, total, size)
                 in_compound = len(words) == stop - first == 1 and shared >= max(total - 1, 2)
                 yield (first, stop), max(score, SURE * in_compound)

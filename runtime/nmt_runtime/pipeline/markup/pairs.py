@@ -1,4 +1,4 @@
-"""Carries emphasis and links across: the marked words are translated alone, and sought in the translation."""
+"""Carries emphasis and links across: by translating the marked words alone, and by the model's alignment."""
 
 from collections.abc import Callable
 from itertools import chain
@@ -10,6 +10,7 @@ from nmt_runtime.languages.scripts import has_prose
 from nmt_runtime.pipeline.attempts import Attempt, Presenter, Searches
 from nmt_runtime.pipeline.driver import Work, together
 from nmt_runtime.pipeline.markup.alignment import Alignment, counterpart
+from nmt_runtime.pipeline.markup.links import link
 from nmt_runtime.pipeline.outcome import Alternative, Outcome
 from nmt_runtime.pipeline.placeholders import Pair, Segment
 
@@ -41,16 +42,22 @@ class PairCarrier:
         if not outcome.translated:
             return outcome
         glosses = {pair: _texts(gloss) for pair, gloss in zip(pairs, found, strict=True)}
-        text, unsure = alignment.mark(outcome.text, glosses)
+        # An alignment costs as much as the translation did.
+        unclear = (text for text in _texts(outcome) if not alignment.is_evident(text, glosses))
+        links = yield from link(self._presenter, self._segment, unclear)
+        text, unsure = alignment.mark(outcome.text, glosses, links.get(outcome.text))
         doubted = [pair for pair in unsure if pair in glosses]
         more = yield from together([self._more_glosses(pair, outcome.text) for pair in doubted])
         for tier in zip(*more, strict=True):
             if unsure:
                 glosses |= {pair: glosses[pair] + texts for pair, texts in zip(doubted, tier, strict=True)}
-                text, unsure = alignment.mark(outcome.text, glosses)
+                text, unsure = alignment.mark(outcome.text, glosses, links.get(outcome.text))
         if text is None:
             return None
-        others = ((alignment.mark(each.text, glosses), each.score) for each in outcome.alternatives)
+        others = (
+            (alignment.mark(each.text, glosses, links.get(each.text)), each.score)
+            for each in outcome.alternatives
+        )
         alternatives = tuple(
             Alternative(other, score) for (other, doubts), score in others if other and not doubts
         )

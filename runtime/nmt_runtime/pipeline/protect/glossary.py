@@ -69,6 +69,12 @@ class Glossary:
         return False
 
 
+def with_capital_of(source: str, term: str) -> str:
+    """The term as it would begin a translation of this text. One such as "iPhone" stays as it is."""
+    first = next(filter(str.isalnum, source), "")
+    return term[0].title() + term[1:] if first.isupper() and term.split()[0].islower() else term
+
+
 def tidy_term(term: str) -> str:
     return " ".join(
         unicodedata.normalize("NFC", term)

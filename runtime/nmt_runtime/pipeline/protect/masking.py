@@ -22,7 +22,7 @@ from nmt_runtime.pipeline.placeholders import (
 )
 from nmt_runtime.pipeline.protect import patterns
 from nmt_runtime.pipeline.protect.commands import find_commands
-from nmt_runtime.pipeline.protect.glossary import Glossary
+from nmt_runtime.pipeline.protect.glossary import Glossary, with_capital_of
 from nmt_runtime.pipeline.protect.rules import masking_rules
 from nmt_runtime.pipeline.protect.source_code import is_code
 from nmt_runtime.pipeline.restore.rules import spelling_rules
@@ -126,9 +126,9 @@ def _merged(edits: Iterable[Edit]) -> list[Edit]:
 
 
 def _term(written: str, term: str | None) -> Placeholder:
-    return Placeholder(
-        result=(term,) if term else (), hint=" ".join((term or written).split()), is_term=bool(term)
-    )
+    """The hint is the glossary's spelling. The result, for a term that stands alone, keeps a capital."""
+    result = (with_capital_of(written, term),) if term else ()
+    return Placeholder(result=result, hint=" ".join((term or written).split()), is_term=bool(term))
 
 
 def _things(pattern: Pattern, text: str) -> Iterator[Edit]:
@@ -190,7 +190,11 @@ def _tidy(segment: Segment, language: str) -> Segment:
     """Leave a model as few placeholders to carry as possible."""
     if OPEN in segment.text:
         segment = segment.with_text(_SPACE_INSIDE_PAIR.sub(r"\2\1\4\3", segment.text))
-        segment = segment.masked(_things(_WORDLESS_PAIR, segment.text))
+        # A term stays apart from its tags, so that the sentence can agree with it.
+        places = zip(PLACEHOLDER.finditer(segment.text), segment.placeholders, strict=True)
+        terms = {place.start() for place, each in places if each.is_term}
+        pairs = _things(_WORDLESS_PAIR, segment.text)
+        segment = segment.masked(edit for edit in pairs if terms.isdisjoint(range(*edit[:2])))
     runs = _ATOM_RUN.finditer(segment.text)
     segment = segment.masked((run.start(), run.end(), Placeholder(run[0][-1])) for run in runs)
     return segment.masked(_amounts(segment, language))

@@ -8,6 +8,7 @@ from nmt_runtime.languages.scripts import FULL_STOPS, STOPS, has_prose
 from nmt_runtime.passage import Markup, Parts, Passage, plain_text
 from nmt_runtime.pipeline.outcome import Outcome
 from nmt_runtime.pipeline.placeholders import (
+    ATOMS,
     CLOSE,
     OPEN,
     ORNAMENT,
@@ -19,7 +20,7 @@ from nmt_runtime.pipeline.placeholders import (
     nest,
     take,
 )
-from nmt_runtime.pipeline.protect.glossary import Glossary
+from nmt_runtime.pipeline.protect.glossary import Glossary, with_capital_of
 from nmt_runtime.pipeline.protect.masking import mask
 from nmt_runtime.pipeline.protect.rules import masking_rules
 from nmt_runtime.pipeline.segment.punctuation import between_sentences
@@ -40,6 +41,7 @@ _TRAIL = Pattern(
 )
 _ORNAMENT_BREAK = Pattern(rf"(?<=\p{{L}}\s\p{{L}}{{2,20}}\s?){ORNAMENT}(?=\s\p{{Lu}})")
 _QUOTES = '"“”„«»'
+_WORDLIKE = Pattern(rf"[\p{{L}}\d{ATOMS}]")
 _WORD_TOUCHING = Pattern(r"[-/]?[\p{L}\d]")
 
 
@@ -104,9 +106,9 @@ def unmask(sentence: Segment, outcome: Outcome) -> Parts:
     for character, after in zip(PLACEHOLDER.findall(translation), rest, strict=True):
         placeholder = sentence[character]
         content = placeholder.result
-        if placeholder.is_term and TAG.sub("", translation)[0] == character:
-            term = plain_text(content)
-            content = (term[0].upper() + term[1:],) if plain_text(sentence.source)[:1].isupper() else content
+        if placeholder.is_term:
+            is_first = not _WORDLIKE.search(translation, 0, translation.index(character))
+            content = (with_capital_of(plain_text(sentence.source) * is_first, placeholder.hint),)
         stood_apart = not _WORD_TOUCHING.match(sentence.text, sentence.text.index(character) + 1)
         if placeholder.is_address and stood_apart and _WORD_TOUCHING.match(after):
             after = " " + after.removeprefix("-")

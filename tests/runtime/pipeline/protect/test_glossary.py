@@ -45,6 +45,18 @@ def test_a_glossary_that_cannot_be_trusted_is_refused(tmp_path, content, message
         read(tmp_path, content)
 
 
+@pytest.mark.parametrize(
+    "header",
+    ["En,Pt Br", "en us,pt br", "English,PT / BR", "Source,pt - BR", "English - US,Portuguese - Brazil"],
+)
+def test_a_header_may_write_its_tags_loosely(tmp_path, header):
+    assert read(tmp_path, f"{header}\ntray,bandeja\n", languages=("en", "pt-BR")) == {"tray": "bandeja"}
+
+
+def test_words_with_the_shape_of_a_tag_are_terms(tmp_path):
+    assert read(tmp_path, "en bloc,de suite\nit is,es ist\n") == {"en bloc": "de suite", "it is": "es ist"}
+
+
 def test_a_missing_glossary_is_named(tmp_path):
     with pytest.raises(InputError, match=r"cannot read the glossary .*none\.csv"):
         read_glossary(tmp_path / "none.csv", "en", "de")
@@ -57,12 +69,19 @@ def test_a_missing_glossary_is_named(tmp_path):
         ("Tray and key are here.", "Ablage dna Taste era ereh."),
         ("the TRAY is stray", "eht ABLAGE si yarts"),
         ("tray", "ablage"),
+        ("Tray", "Ablage"),
+        ("1. ⟨Tray⟩:", "1. ⟨Ablage⟩:"),
+        ('"Tray" is here.', '"Ablage" si ereh.'),
+        ("see the Tray here", "ees eht ablage ereh"),
+        ("Phone is here.", "iPhone si ereh."),
         ("use Blue sky for blue sky", "esu Blue sky rof eulb yks"),
         ("see tray_id at https://a.org/tray", "ees tray_id ta https://a.org/tray"),
     ],
 )
 def test_terms_are_required_as_whole_words(text, expected):
-    glossary = Glossary({"key ring": "Bund", "key": "Taste", "tray": "ablage", "Blue sky": None})
+    glossary = Glossary(
+        {"key ring": "Bund", "key": "Taste", "tray": "ablage", "Blue sky": None, "phone": "iPhone"}
+    )
     assert translate(scripted(backwards, glossary=glossary), text) == (expected, [])
 
 
