@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, cast
 
 from nmt_runtime.formats.limits import check_depth
 from nmt_runtime.languages.scripts import CLOSERS, STOPS
+from nmt_runtime.pipeline.protect.opaque import find_blocks, find_opaque
 
 Kind = Literal[
     "text",  # words, with no white space at either end
@@ -44,6 +45,7 @@ _FIGURE = re.compile(r"[$€£¥₹₩]?\d(?:[\d.,]{0,20}\d)?(?:\s?[%$€£])?")
 _BOLD_NAMES = (BOLD, "strong", "Strong", "<b>", "<strong>")
 _TAG_NAME = re.compile(r"</?(\w+)")
 _LINE_END = re.compile(r"[\r\n]")
+_WORD_END = re.compile(r"[.,;:!?)]{0,3}(?!\S)")
 _FINISHED = re.compile(rf"[{STOPS}:;][{CLOSERS}]{{0,3}}\Z")
 _FIRST_WORD = re.compile(r"[^\W\d_]+(?![\w@/]|[.:]\S)")
 _TRIMMED = frozenset(("space", "wrap", "break", "mark", "aside"))
@@ -53,6 +55,15 @@ def text_tokens(
     text: str, start: int, end: int, kept: re.Pattern[str] | None = None, unescape: Callable[[str], str] = str
 ) -> Iterator[Token]:
     """Tokens for a stretch of text. A match of `kept` is a token of the kind that its group is named for."""
+    for first, last in find_blocks(text, start, end):
+        yield from [*_prose(text, start, first, kept, unescape), Token("cut", first, last)]
+        start = last
+    yield from _prose(text, start, end, kept, unescape)
+
+
+def _prose(
+    text: str, start: int, end: int, kept: re.Pattern[str] | None, unescape: Callable[[str], str]
+) -> Iterator[Token]:
     for match in kept.finditer(text, start, end) if kept else ():
         if match.lastgroup:
             yield from _words(text, start, match.start(), unescape)
@@ -63,6 +74,15 @@ def text_tokens(
 
 
 def _words(text: str, start: int, end: int, unescape: Callable[[str], str]) -> Iterator[Token]:
+    """Opaque data is copied, where text would be escaped and wrapped. In an address it is the address's."""
+    for first, last in find_opaque(text, start, end):
+        if not text[max(first - 1, start) : first].strip(" \r\n(") and _WORD_END.match(text, last, end):
+            yield from [*_pieces(text, start, first, unescape), Token("atom", first, last)]
+            start = last
+    yield from _pieces(text, start, end, unescape)
+
+
+def _pieces(text: str, start: int, end: int, unescape: Callable[[str], str]) -> Iterator[Token]:
     for match in _PIECE.finditer(text, start, end):
         if match["control"]:
             yield Token("aside", *match.span())

@@ -2,8 +2,10 @@
 
 import html
 import re
+from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from operator import attrgetter
 from urllib.parse import unquote
 
 from nmt_runtime.formats.document import Document, ReadOptions
@@ -21,6 +23,7 @@ from nmt_runtime.formats.markdown.events import (
 )
 from nmt_runtime.formats.markdown.raw_html import EmbeddedHtml
 from nmt_runtime.formats.xml.tagged_text import ENTITY, TEMPLATE_FIELD, TEMPLATE_STATEMENT
+from nmt_runtime.pipeline.protect.opaque import find_blocks
 from nmt_runtime.pipeline.protect.source_code import is_code
 
 _FRONT_MATTER = re.compile(
@@ -66,6 +69,18 @@ def _unescape(raw: str) -> str:
     return _ESCAPE.sub(lambda match: match[1] or html.unescape(match[0]), raw)
 
 
+def _with_opaque(markup: list[Token], blocks: Iterable[tuple[int, int]]) -> list[Token]:
+    """A block of opaque data takes the place of the line ends inside it, unless other markup is there."""
+    tokens, done = list[Token](), 0
+    for start, end in blocks:
+        first = bisect_right(markup, start, key=attrgetter("end"))
+        last = bisect_left(markup, end, key=attrgetter("start"))
+        if all(token.kind in ("wrap", "break") for token in markup[first:last]):
+            tokens += [*markup[done:first], Token("cut", start, end)]
+            done = last
+    return tokens + markup[done:]
+
+
 class _Reader:
     def __init__(self, source: Source, options: ReadOptions) -> None:
         self._source, self._text = source, source.text
@@ -106,6 +121,7 @@ class _Reader:
             self._has_rows = _TABLE_RULE.search(self._text, events[0].start, events[-1].end) is not None
             self._in_table = parent.name == "TableCell" or self._has_rows
             start, markup = events[0].start, self._markup(events)
+            markup = _with_opaque(markup, find_blocks(self._text, start, events[-1].end))
             is_escaped = events[0].name == "Text" and self._text[start - 1 : start] == "\\"
             tokens = self._fill(markup, start - is_escaped, events[-1].end)
             anchor = self._linked_anchor(parent, events) if parent.name == "Heading" else ""

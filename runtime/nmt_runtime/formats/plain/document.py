@@ -21,6 +21,7 @@ from nmt_runtime.formats.plain.paragraphs import group_lines, page_width
 from nmt_runtime.languages import Pattern
 from nmt_runtime.passage import Flag, Parts, Passage, plain_text, same_words
 from nmt_runtime.pipeline.protect.commands import is_command
+from nmt_runtime.pipeline.protect.opaque import opaque_lines
 from nmt_runtime.pipeline.protect.source_code import code_lines, is_sentence
 
 MAX_LINE_LENGTH = 16_000_000  # characters
@@ -30,7 +31,8 @@ _BLOCK_CHARACTERS = 20_000
 _UNSPACED = "\u3000-\u30ff\u3400-\u9fff\uff01-\uff60"  # Chinese and Japanese, which wrap anywhere
 _CLOSERS = "、。，．！？：；）」』"
 _TIGHT_BREAK = Pattern(rf"(?<=[^\W\d]-)\n(?=\w)|(?<=[{_UNSPACED}])\n(?=[{_UNSPACED}])")
-_WORD = Pattern(rf"( *)((?:[{_UNSPACED}]|(?:[^ {_UNSPACED}]|{BOUND_SPACE})+)[{_CLOSERS}]*)")
+_IN_KEY = " (?=AAAA)"  # after the type of an SSH key
+_WORD = Pattern(rf"( *)((?:[{_UNSPACED}]|(?:[^ {_UNSPACED}]|{BOUND_SPACE}|{_IN_KEY})+)[{_CLOSERS}]*)")
 _QUOTE_MARKS = re.compile(r"\A(?:>+ ?)+")
 _LINE_BREAKS = re.compile(r"[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]+")
 
@@ -126,6 +128,8 @@ class PlainDocument:
 
     def _add_block(self, lines: list[Line]) -> None:
         code = code_lines([_QUOTE_MARKS.sub("", line.text) for line in lines])
+        for index in opaque_lines([line.body for line in lines]):
+            code[index] = True
         # A command's pipes are no table, and its line is never wrapped.
         commands = [is_code or is_command(line.body) for line, is_code in zip(lines, code, strict=True)]
         cells = [

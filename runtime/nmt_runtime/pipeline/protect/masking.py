@@ -23,6 +23,7 @@ from nmt_runtime.pipeline.placeholders import (
 from nmt_runtime.pipeline.protect import patterns
 from nmt_runtime.pipeline.protect.commands import find_commands
 from nmt_runtime.pipeline.protect.glossary import Glossary, with_capital_of
+from nmt_runtime.pipeline.protect.opaque import find_opaque
 from nmt_runtime.pipeline.protect.rules import masking_rules
 from nmt_runtime.pipeline.protect.source_code import is_code
 from nmt_runtime.pipeline.restore.rules import spelling_rules
@@ -59,6 +60,7 @@ def mask(parts: Parts, glossary: Glossary | None, language: str) -> Segment:
     edits = [(start, end, Placeholder(is_address=True)) for start, end in find_commands(segment.text)]
     if patterns.OPAQUE_SIGN.search(segment.text) or _has_long_word(segment.text):
         edits += _opaque(segment.text)
+    edits += [(start, end, Placeholder(is_address=True)) for start, end in find_opaque(segment.text)]
     if edits:
         segment = _pair_tags(segment.masked(_merged(edits)))
     if glossary:
