@@ -12,9 +12,10 @@ from msgspec import structs
 from nmt_runtime.engine.loading import shared_model
 from nmt_runtime.errors import InputError
 from nmt_runtime.files import atomic_file
-from nmt_runtime.formats.document import Document, ReadOptions, TranslatedDocument, rendered
+from nmt_runtime.formats.document import Document, ReadOptions, TranslatedDocument, prose_of, rendered
 from nmt_runtime.formats.plain.document import PlainDocument
 from nmt_runtime.formats.registry import format_for
+from nmt_runtime.languages.foreign import check_language
 from nmt_runtime.languages.tags import parse_tag, parse_target
 from nmt_runtime.models.routes import Route, find_route
 from nmt_runtime.options import MAX_BEAM_SIZE, EngineOptions, SearchOptions
@@ -23,7 +24,9 @@ from nmt_runtime.pipeline.attempts import Presenter, Searches
 from nmt_runtime.pipeline.cache import Cache
 from nmt_runtime.pipeline.checks.checker import PROBLEMS
 from nmt_runtime.pipeline.driver import Driver, Work
+from nmt_runtime.pipeline.foreign import unless_foreign
 from nmt_runtime.pipeline.ladder import Ladder
+from nmt_runtime.pipeline.memory import addressee, set_phrases
 from nmt_runtime.pipeline.outcome import Alternative, Outcome, mean_score
 from nmt_runtime.pipeline.placeholders import Segment
 from nmt_runtime.pipeline.protect.glossary import Glossary
@@ -67,6 +70,7 @@ class Translator:
         self.glossary = glossary
         self.models = tuple(shared_model(leg.folder, engine or EngineOptions()) for leg in route.legs)
         self._presenters = list(map(Presenter, self.models, (leg.direction for leg in route.legs)))
+        self._memory = set_phrases(route.source, route.target)
         # What is true of every translation along this route.
         self.caveats = (Flag("phrasebook", PROBLEMS["phrasebook"]),) if route.phrasebook else ()
 
@@ -149,6 +153,7 @@ class Translator:
             source=self.route.source, target=self.route.target, encoding=encoding, lines=lines
         )
         document = reader.read(path.read_bytes(), options)
+        check_language(prose_of(document), self.route.source)
         with atomic_file(out) as file:  # opened first, so that a folder which cannot be written costs no time
             (result,) = self.translate_documents([document])
             _check_output(path, out, force)  # the name may have been taken in the meantime
@@ -198,27 +203,53 @@ class Translator:
         lengths = list(map(_length, passages))
         progress = _Progress(sum(lengths), len(self.models), on_progress)
         settled: dict[int, _Settled] = {}
+        recalled: list[tuple[list[Outcome], int, Outcome]] = []  # set phrases, which skip every leg
+        casing = self._presenters[0].source_casing
 
         def lay_out() -> Iterator[_Settled]:
             """As the model needs them, longest first, since a batch holds sentences of like length."""
             for index in sorted(range(len(passages)), key=lengths.__getitem__, reverse=True):
                 layout = Layout(passages[index], self.route.source, self.route.target, self.glossary)
-                settled[index] = layout, [Outcome(sentence.text) for sentence in layout.sentences]
+                outcomes = [Outcome(sentence.text) for sentence in layout.sentences]
+                for number, sentence in enumerate(layout.sentences):
+                    if found := self._memory.recall(sentence.text):
+                        phrase, name = found
+                        recalled.append((outcomes, number, phrase))
+                        outcomes[number] = addressee(name, casing, self.route.source, self.route.target)
+                settled[index] = layout, outcomes
                 yield settled[index]
 
         waiting: Iterable[_Settled] = lay_out()
         for model, presenter, search in zip(self.models, self._presenters, searches, strict=True):
             ladder = Ladder(presenter, Searches.around(search))
             works = (
-                _work(ladder, sentence, outcomes, index, progress)
+                self._work(ladder, presenter, sentence, outcomes, index, progress)
                 for layout, outcomes in waiting
                 for index, sentence in enumerate(layout.sentences)
                 if outcomes[index].translated  # what the first leg left would only be garbled by the second
             )
             Driver(model, presenter.direction, search, cache).finish(works, progress.report)
             waiting = settled.values()
+        for outcomes, number, phrase in recalled:
+            outcomes[number] = outcomes[number].after(phrase)
         progress.report(finished=True)
         return [settled[index] for index in range(len(passages))]
+
+    def _work(
+        self,
+        ladder: Ladder,
+        presenter: Presenter,
+        sentence: Segment,
+        outcomes: list[Outcome],
+        index: int,
+        progress: "_Progress",
+    ) -> Work[None]:
+        before = outcomes[index]
+        outcome = yield from ladder.translate(sentence.with_text(before.text))
+        if presenter is self._presenters[0]:
+            outcome = unless_foreign(outcome, before.text, presenter, self.route.target)
+        outcomes[index] = before.followed_by(outcome)
+        progress.done += len(sentence.text)
 
     def _flags(self, sentence: Segment, outcome: Outcome) -> tuple[Flag, ...]:
         glossary = self.glossary
@@ -252,14 +283,6 @@ class _Progress:
         before, self._reported = self._reported, done
         if self._on_progress:
             self._on_progress(self._reported - before)
-
-
-def _work(
-    ladder: Ladder, sentence: Segment, outcomes: list[Outcome], index: int, progress: _Progress
-) -> Work[None]:
-    before = outcomes[index]
-    outcomes[index] = before.followed_by((yield from ladder.translate(sentence.with_text(before.text))))
-    progress.done += len(sentence.text)
 
 
 def _check_output(path: Path, out: Path, force: bool) -> None:

@@ -76,9 +76,9 @@ def test_alternatives_are_restored_and_checked():
             "Bring 2 hin.",
             "Nimm zwei zu Zorvak.",
         ],
-        "Thank you.": ["Danke.", "Vielen Dank.", "Danke."],
+        "I thank you.": ["Danke.", "Vielen Dank.", "Danke."],
     }
-    result = scripted(beams.get).translate_detailed("Take 2 to {name}. Thank you.", alternatives=3)
+    result = scripted(beams.get).translate_detailed("Take 2 to {name}. I thank you.", alternatives=3)
     assert result.text == "Bring 2 zu {name}. Danke."
     assert [[each.text for each in sentence.alternatives] for sentence in result.sentences] == [
         ["Nimm zwei zu {name}."],

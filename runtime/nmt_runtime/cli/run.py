@@ -82,7 +82,7 @@ class Run:
             # The file comes first, so that one that cannot be read costs no download.
             with self._contained(task), _named(task):
                 _check_languages(options)
-                reading = self._sources[task].read(options)
+                reading = self._read(task, options)
             if reading is None:
                 continue
             with self._contained(*tasks[index:]):
@@ -91,6 +91,12 @@ class Run:
                 return
             with self._contained(task), _named(task):
                 self._translate(task, reading, job)
+
+    def _read(self, task: Task, options: ReadOptions) -> Reading:
+        reading = self._sources[task].read(options)
+        is_line_by_line = options.lines and reading.size is None  # one line says nothing of the next
+        source = self._options.source
+        return reading.in_language(source) if source and not is_line_by_line else reading
 
     def _start_job(self, guess: Guess | None, options: ReadOptions, cache: RunCache) -> Job:
         if guess is None or options.target is None:

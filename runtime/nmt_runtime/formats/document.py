@@ -47,6 +47,10 @@ def rendered(document: Document, results: Sequence[TranslatedPassage]) -> Transl
     return TranslatedDocument(content, tuple(sorted(flags, key=lambda flag: flag.line)), changed)
 
 
+def prose_of(document: Document) -> list[str]:
+    return [plain_text(passage.parts) for passage in document.passages]
+
+
 def first_prose(documents: Iterable[Document]) -> str:
     """Enough to tell the language by. It is empty only if there is none."""
     texts = (plain_text(passage.parts) for document in documents for passage in document.passages)

@@ -6,16 +6,18 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
 
-from nmt_runtime.formats.document import Document, ReadOptions, first_prose
+from nmt_runtime.formats.document import Document, ReadOptions, first_prose, prose_of
 from nmt_runtime.formats.encoding import StreamDecoder
 from nmt_runtime.formats.plain.document import BlockSplitter, PlainDocument
 from nmt_runtime.formats.registry import Format
 from nmt_runtime.languages.detection import SAMPLE_CHARACTERS
+from nmt_runtime.languages.foreign import check_language
 from nmt_runtime.models.manifest import checksum
 
 # A few thousand sentences, so that batches hold ones of like length, and the cores seldom wait for the last.
@@ -37,6 +39,18 @@ class Reading:
     windows: Iterable[Window]
     size: int | None = None  # None, and no digest: the input has not all arrived
     digest: str = ""
+
+    def in_language(self, source: str) -> "Reading":
+        """Refuse it if its first window is in another: a file at once, and a stream when that has come."""
+
+        def checked() -> Iterator[Window]:
+            for index, window in enumerate(self.windows):
+                if not index:
+                    check_language(prose_of(window.document), source)
+                yield window
+
+        windows = checked()
+        return replace(self, windows=chain(list(islice(windows, self.size is not None)), windows))
 
 
 class Source(ABC):

@@ -41,11 +41,7 @@ def detect(text: str, among: Iterable[str] | None = None, *, prefer: Collection[
     With `among`, the guess is one of those, and is unsure when the text looks like none of them.
     A language in `prefer` wins a close call, which makes the guess no surer.
     """
-    text = " ".join(word for word in text[:SAMPLE_CHARACTERS].split() if not _NOT_WORDS.search(word))
-    common = common_languages() | {_NO_LANGUAGE}
-    weights: defaultdict[str, float] = defaultdict(float)
-    for label, probability in probabilities(text):
-        weights[_label(label)] += probability * (1 if label in common else _RARE_WEIGHT)
+    weights = _weights(text := _words(text))
     allowed, preferred = list(among or ()), set(map(_label, prefer))
     labels = list(dict.fromkeys(map(_label, allowed))) or [each for each in weights if each != _NO_LANGUAGE]
     best = max(labels, key=weights.__getitem__)
@@ -55,6 +51,42 @@ def detect(text: str, among: Iterable[str] | None = None, *, prefer: Collection[
         best = max(labels, key=lambda label: weights[label] * (_PREFERENCE if label in preferred else 1))
     varieties = [tag for tag in allowed if _label(tag) == best] or written_forms(best)
     return Guess(max(varieties, key=lambda tag: (_fit(text, tag), tag in prefer)), sure)
+
+
+def _words(text: str) -> str:
+    return " ".join(word for word in text[:SAMPLE_CHARACTERS].split() if not _NOT_WORDS.search(word))
+
+
+def _weights(text: str) -> defaultdict[str, float]:
+    """For each label, with the rare languages marked down."""
+    common = common_languages() | {_NO_LANGUAGE}
+    weights: defaultdict[str, float] = defaultdict(float)
+    for label, probability in probabilities(text):
+        weights[_label(label)] += probability * (1 if label in common else _RARE_WEIGHT)
+    return weights
+
+
+def shares(text: str, *tags: str) -> list[float]:
+    """The probability that the text is in each language or a close neighbour of it.
+
+    The first language gets any neighbour that they share, and whatever is no language at all.
+    """
+    weights = _weights(_words(text))
+    weights[_label(tags[0])] += weights.pop(_NO_LANGUAGE)
+    total, found = sum(weights.values()), []
+    for label in map(_label, tags):
+        found.append(sum(weights.pop(each, 0.0) for each in _with_neighbours(label)) / total)
+    return found
+
+
+@cache
+def _with_neighbours(label: str) -> frozenset[str]:
+    groups = map(str.split, read_data("", "detection")["neighbours"])
+    return frozenset([label]).union(*(group for group in groups if label in group))
+
+
+def can_detect(tag: str) -> bool:
+    return _label(tag) in _model()[0]["labels"]
 
 
 @cache

@@ -14,7 +14,6 @@ from nmt_runtime.options import SearchOptions
 from nmt_runtime.pipeline.checks.checker import Checker
 from nmt_runtime.pipeline.checks.hallucination import first_hallucination
 from nmt_runtime.pipeline.driver import Work
-from nmt_runtime.pipeline.memory import Memory
 from nmt_runtime.pipeline.outcome import Alternative, Outcome
 from nmt_runtime.pipeline.placeholders import ATOM, COUNT, PLACEHOLDER, Segment, fill
 from nmt_runtime.pipeline.protect.stand_ins import KINDS, Disguise
@@ -54,7 +53,6 @@ class Presenter:
         self.source, self.target = source, target = direction.source, direction.target
         self.languages = get_language(source), get_language(target)
         self.remedies = frozenset(remedies_for(model.manifest, direction))
-        self.memory = Memory.of_set_phrases(source, target)
         decoding, reads, writes = model.manifest.decoding, model.source_vocabulary, model.target_vocabulary
         self.alphabet = Alphabet(reads, writes, direction, decoding.added_letters)
         self.source_casing, self.target_casing = Casing(reads, source), Casing(writes, target)

@@ -46,9 +46,6 @@ class Ladder:
         alphabet, casing, source = presenter.alphabet, presenter.source_casing, presenter.source
         if not self._source.letter.search(text):
             return Outcome(text, problems=("language",) * _is_sentence(text), translated=False)
-        if (recalled := presenter.memory.recall(text)) and not TAG.search(text):
-            written, name = recalled  # it may be "The Sales Team"
-            return joined([Outcome(written), (yield from self.translate(segment.with_text(name)))])
         shown = half_hours_in_figures(spelt_out(alphabet.fold(text), source), source)
         if shouted := is_capitals(shown):
             shown = capitalised(casing.from_capitals(shown))

@@ -27,6 +27,11 @@ class Outcome(Struct, frozen=True, gc=False):
     def flagged(self, *problems: str) -> "Outcome":
         return replace(self, problems=tuple(dict.fromkeys(self.problems + problems))) if problems else self
 
+    def after(self, phrase: "Outcome") -> "Outcome":
+        """With a set phrase before it, in each of that one's wordings."""
+        others = tuple(Alternative(each.text + self.text, self.score) for each in phrase.alternatives)
+        return Outcome(phrase.text + self.text, self.score, self.problems, others)
+
     def followed_by(self, later: "Outcome") -> "Outcome":
         """The outcome of a pivot whose first leg this was."""
         if not self.score and not self.problems:

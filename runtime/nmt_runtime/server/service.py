@@ -8,10 +8,11 @@ from functools import lru_cache, partial
 
 from nmt_runtime.engine.sessions import choose_device
 from nmt_runtime.errors import InputError
-from nmt_runtime.formats.document import Document, ReadOptions, first_prose
+from nmt_runtime.formats.document import Document, ReadOptions, first_prose, prose_of
 from nmt_runtime.formats.html import page
 from nmt_runtime.formats.plain.document import PlainDocument
 from nmt_runtime.formats.registry import format_for
+from nmt_runtime.languages.foreign import check_language
 from nmt_runtime.languages.tags import parse_tag, parse_target, same_language
 from nmt_runtime.models.routes import describe_languages
 from nmt_runtime.passage import Flag
@@ -81,6 +82,8 @@ class Service:
             if documents[0].passages and choice.source == choice.target:
                 raise InputError(f"{describe_languages(choice.source, choice.target)} needs no translation")
             return choice, Item(data)
+        if not choice.detected:
+            check_language(prose_of(documents[0]), choice.source)
         if choice.listing.route.phrasebook and not self.options.models:
             warning, better, anyway = choice.listing.route.phrasebook_advice()
             raise InputError(f"{warning}: {better}, and `nmt-runtime serve {anyway}` uses it anyway")

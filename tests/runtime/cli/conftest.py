@@ -40,7 +40,7 @@ def translate(command):
 
 @pytest.fixture
 def write():
-    def write_file(name, content="Good morning.\n"):
+    def write_file(name, content="Good weather.\n"):
         path = Path(name)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else content.encode())

@@ -91,10 +91,17 @@ def test_phrasebook_starter_only_when_asked(translate, write, fake, answer):
     assert "--model starter" in refused.errors[0]
 
     named = translate("a.txt", "--model", "starter")
-    assert named.out == "GOOD MORNING.\n"
+    assert named.out == "GOOD WEATHER.\n"
     assert "phrasebook grade" in named.err
 
     answer("\n")
     assert translate("a.txt", "-o", "b.txt").status == 1
     answer("y\n")
     assert translate("a.txt", "-o", "b.txt").status == 0
+
+
+def test_file_in_another_language_is_refused_before_any_output(translate, write):
+    text = "Nous ne serons pas là avant midi.\n\nLe train arrive avec une heure de retard ce matin.\n"
+    result = translate(write("a.txt", text))
+    assert (result.status, result.out) == (1, "")
+    assert "a.txt: the text seems to be French, not English" in result.errors[0]

@@ -20,24 +20,24 @@ def test_folder_is_mirrored_with_one_model(translate, write, fake):
     for name in ("a.txt", "deep/b.md", ".git/c.txt", "logo.png"):
         write(f"in/{name}")
     result = translate("in", "-o", "out")
-    assert tree("out") == {"a.txt": "GOOD MORNING.\n", "deep/b.md": "GOOD MORNING.\n"}
-    assert (result.status, len(fake.loads), fake.translated) == (0, 1, ["Good morning."])
+    assert tree("out") == {"a.txt": "GOOD WEATHER.\n", "deep/b.md": "GOOD WEATHER.\n"}
+    assert (result.status, len(fake.loads), fake.translated) == (0, 1, ["Good weather."])
     assert "logo.png" in result.err
 
 
 def test_existing_files_are_skipped_unless_forced(translate, write):
     write("a.txt"), write("b.txt"), write("out/a.txt", "corrections")
     result = translate("a.txt", "b.txt", "-o", "out")
-    assert (result.status, tree("out")) == (0, {"a.txt": "corrections", "b.txt": "GOOD MORNING.\n"})
+    assert (result.status, tree("out")) == (0, {"a.txt": "corrections", "b.txt": "GOOD WEATHER.\n"})
     assert "1 translated, 1 skipped" in result.err
     translate("a.txt", "b.txt", "-o", "out", "--force")
-    assert tree("out")["a.txt"] == "GOOD MORNING.\n"
+    assert tree("out")["a.txt"] == "GOOD WEATHER.\n"
 
 
 def test_bad_files_do_not_stop_the_rest(translate, write):
     write("in/a.txt", b"\1\2\3\4"), write("in/b.pdf"), write("in/c.txt")
     result = translate("missing.txt", "in", "-o", "out", "--report", "r.json")
-    assert (result.status, len(result.errors), tree("out")) == (1, 3, {"in/c.txt": "GOOD MORNING.\n"})
+    assert (result.status, len(result.errors), tree("out")) == (1, 3, {"in/c.txt": "GOOD WEATHER.\n"})
     statuses = {
         Path(entry["file"]).name: entry["status"] for entry in json.loads(Path("r.json").read_text())["files"]
     }
@@ -70,7 +70,7 @@ def test_two_files_cannot_share_an_output(translate, write):
 
 def test_one_file_into_a_folder(translate, write):
     translate(write("a.txt"), "-o", "out/")
-    assert tree("out") == {"a.txt": "GOOD MORNING.\n"}
+    assert tree("out") == {"a.txt": "GOOD WEATHER.\n"}
 
 
 @pytest.fixture

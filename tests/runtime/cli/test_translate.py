@@ -11,8 +11,8 @@ posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX links and fil
 
 
 def test_result_and_messages_are_apart(translate, write):
-    result = translate(write("a.txt", "\tGood morning.  \r\n\r\n- Tea"))
-    assert (result.status, result.out) == (0, "\tGOOD MORNING.  \r\n\r\n- TEA")
+    result = translate(write("a.txt", "\tGood weather.  \r\n\r\n- Tea"))
+    assert (result.status, result.out) == (0, "\tGOOD WEATHER.  \r\n\r\n- TEA")
     assert result.err == "English to German with capitals, in int8 on the CPU.\n"
 
 
@@ -60,7 +60,7 @@ def test_existing_output_needs_force(translate, write, fake):
     assert translate("a.txt", "-o", "b.txt").errors == ["error: b.txt already exists; --force replaces it"]
     assert (Path("b.txt").read_text(), fake.loads) == ("corrections", [])
     assert translate("a.txt", "-o", "b.txt", "--force").status == 0
-    assert Path("b.txt").read_text() == "GOOD MORNING.\n"
+    assert Path("b.txt").read_text() == "GOOD WEATHER.\n"
 
 
 def test_output_that_appears_during_the_job_is_kept(translate, write, fake):
@@ -78,7 +78,7 @@ def test_inputs_are_never_replaced(translate, write, name, option):
     Path("hard.txt").hardlink_to("a.txt")
     result = translate("a.txt", option, name, "--force", "--glossary", "terms.csv")
     assert (result.status, len(result.errors)) == (1, 1)
-    assert (Path("a.txt").read_text(), Path("terms.csv").read_text()) == ("Good morning.\n", "tea,Tee\n")
+    assert (Path("a.txt").read_text(), Path("terms.csv").read_text()) == ("Good weather.\n", "tea,Tee\n")
 
 
 @pytest.mark.parametrize(
@@ -125,7 +125,7 @@ def test_full_disk_keeps_the_old_file_and_the_work(translate, write, fake, monke
     assert result.errors[0].endswith("b.txt: No space left on device")
     assert Path("b.txt").read_text() == "old"
     assert translate("a.txt", "-o", "b.txt", "--force").status == 0
-    assert fake.translated == ["Good morning."]
+    assert fake.translated == ["Good weather."]
 
 
 def test_zipped_format_is_not_written_to_a_terminal(translate, write, monkeypatch):

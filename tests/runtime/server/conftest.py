@@ -20,7 +20,7 @@ from support.random_models import random_checkpoint
 from support.scripted_translator import backwards
 
 PATIENCE = 30  # seconds; only a failing test waits this long
-GREETINGS = {"Good morning.": {"hi": "सुप्रभात दोस्तों।", "ko": "파일을 보내 주세요."}}
+GREETINGS = {"Good weather.": {"hi": "मौसम अच्छा है।", "ko": "파일을 보내 주세요."}}
 
 
 class Models:

@@ -113,8 +113,8 @@ def test_flags_name_the_line_and_the_sentence(client):
 
 @pytest.mark.parametrize("more", [{}, {"alternatives": 1}, {"format": "html"}])
 def test_each_phrasebook_result_is_flagged(client, more):
-    reply = client.translate(["Good morning.", "Good morning."], target="hi", **more).json()
-    assert reply["translatedText"] == ["सुप्रभात दोस्तों।"] * 2
+    reply = client.translate(["Good weather.", "Good weather."], target="hi", **more).json()
+    assert reply["translatedText"] == ["मौसम अच्छा है।"] * 2
     assert [[flag["kind"] for flag in flags] for flags in reply["flags"]] == [["phrasebook"]] * 2
 
 
@@ -261,7 +261,12 @@ def test_a_bad_file_gets_400_and_a_reason(client):
 
 
 def test_a_phrasebook_translates_a_file_only_when_asked(serve):
-    refusal = serve().upload("a.txt", b"Good morning.", target="hi")
+    refusal = serve().upload("a.txt", b"Good weather.", target="hi")
     assert refusal.status_code == 400 and "serve --model starter" in refusal.json()["error"]
-    reply = serve(chosen=("starter",)).upload("a.txt", b"Good morning.", target="hi").json()
+    reply = serve(chosen=("starter",)).upload("a.txt", b"Good weather.", target="hi").json()
     assert [flag["kind"] for flag in reply["flags"]] == ["phrasebook"]
+
+
+def test_file_in_another_language_is_refused(client):
+    text = "Nous ne serons pas là avant midi.\n\nLe train arrive avec une heure de retard ce matin.\n"
+    assert "seems to be French, not English" in client.upload("a.txt", text.encode()).json()["error"]

@@ -12,7 +12,7 @@ SCRIPT = """
 import { Translate } from "translate";
 const translate = Translate({ engine: "libre", url: process.argv[1] });
 console.log(await translate("Grüße to you & me.", { from: "English", to: "German" }));
-console.log(await translate("Good morning.", { from: "en", to: "ko" }));
+console.log(await translate("Good weather.", { from: "en", to: "ko" }));
 console.log(await translate("Good day.", { from: "en", to: "zu" }).catch((error) => error.message));
 """
 
@@ -20,7 +20,7 @@ console.log(await translate("Good day.", { from: "en", to: "zu" }).catch((error)
 def test_libretranslatepy(client):
     api = LibreTranslateAPI(client.url, api_key="unneeded")
     assert api.translate("Grüße to you & me.", "en", "de") == "Grüße ot uoy & em."
-    assert api.translate("Good morning.", "auto", "hi") == "सुप्रभात दोस्तों।"
+    assert api.translate("Good weather.", "auto", "hi") == "मौसम अच्छा है।"
     assert api.detect("Die Kinder spielen heute im Garten.")[0]["language"] == "de"
     assert [each["name"] for each in api.languages()] == ["German", "English", "French", "Hindi", "Korean"]
     with pytest.raises(HTTPError, match="400"):

@@ -119,16 +119,16 @@ def test_dropped_files_and_markup_that_stays_text(page):
 
 
 def test_hindi_and_korean_at_each_width_and_in_each_scheme(page):
-    views = [("hi", "सुप्रभात दोस्तों।", "light"), ("ko", "파일을 보내 주세요.", "dark")]
+    views = [("hi", "मौसम अच्छा है।", "light"), ("ko", "파일을 보내 주세요.", "dark")]
     page.locator("#source").select_option("en")
-    page.locator("#text").fill("Good morning.")
+    page.locator("#text").fill("Good weather.")
     backgrounds = set()
     for language, expected, scheme in views:
         page.emulate_media(color_scheme=scheme)
         page.locator("#target").select_option(language)
         expect(page.locator(f"#translation:lang({language})")).to_have_text(expected)
         expect(page.locator("#flags")).to_contain_text("phrasebook grade")
-        long_name = {"name": f"{'long' * 30}.txt", "mimeType": "text/plain", "buffer": b"Good morning."}
+        long_name = {"name": f"{'long' * 30}.txt", "mimeType": "text/plain", "buffer": b"Good weather."}
         page.locator("#picker").set_input_files(long_name)
         expect(page.locator("#files > li").last).to_contain_text("--model starter")
         backgrounds.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))

@@ -153,7 +153,7 @@ def test_long_work_leaves_a_model_for_short_requests(serve, models, threads):
         files.append(threads.submit(client.upload, "a.txt", b"Please wait.", source, target))
         if len(files) < 3:
             models.await_held()
-    assert client.translate("Good morning.", target="hi").status_code == 200
+    assert client.translate("Good weather.", target="hi").status_code == 200
     assert "de-en" not in models.loads
     models.open.set()
     assert [each.result().status_code for each in files] == [200] * 3

@@ -32,7 +32,7 @@ PROBLEMS = {
     "markup": "emphasis or a link may be on the wrong words",
     "split": "an over-long sentence was translated in pieces, cut in mid-clause",
     "spelling": "a word that the model cannot read was left as it was",
-    "language": "this is not in the source language's script, and was left as it was",
+    "language": "this does not seem to be in the source language, and was left as it was",
     "glossary": "another form of a glossary term was not translated as the glossary asks",
     "phrasebook": "this model is phrasebook grade: good for short everyday sentences only",
 }

@@ -1,0 +1,33 @@
+"""Sentences in the target language, or a third one, which a model would garble.
+
+The identifier takes too long to see every sentence, so it sees those that the model had trouble with.
+"""
+
+from nmt_runtime.languages.foreign import other_language
+from nmt_runtime.pipeline.attempts import Presenter
+from nmt_runtime.pipeline.outcome import Outcome
+
+_LEAST_SCORE = -0.35
+_MOST_COPIED = 0.15  # of the words, not counting names
+_LEAST_LETTERS_A_TOKEN = 2.5
+
+
+def unless_foreign(outcome: Outcome, text: str, presenter: Presenter, target: str) -> Outcome:
+    """The first leg's outcome, or else the text as it was. `target` is the whole route's."""
+    found = _is_suspect(outcome, text, presenter) and other_language(text, presenter.source, target)
+    if not found:
+        return outcome
+    return Outcome(text, problems=() if found == "target" else ("language",), translated=False)
+
+
+def _is_suspect(outcome: Outcome, text: str, presenter: Presenter) -> bool:
+    if outcome.problems or outcome.score < _LEAST_SCORE:
+        return True
+    source, target = presenter.languages
+    if source.scripts.isdisjoint(target.scripts):  # then a model spells unknown words, and copies none
+        tokens = presenter.model.source_vocabulary.count(text) - 1
+        if source.spoken_length(text) < _LEAST_LETTERS_A_TOKEN * tokens:
+            return True
+    words = text.split()
+    copied = set(words).intersection(outcome.text.split())
+    return bool(copied) and sum(map(str.islower, copied)) >= _MOST_COPIED * len(words)
