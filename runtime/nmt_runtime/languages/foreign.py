@@ -21,7 +21,7 @@ _LONGEST_PARTICLE = 3  # letters, as in "Vasco da Gama"
 _SENTENCE_END = Pattern(rf"[.!?]\s|[{SCRIPT_STOPS}]")
 _UNSPACED = Pattern(rf"[{IDEOGRAPHS}\p{{Thai}}]{{5}}")
 _LEAST_SENTENCES, _LEAST_BYTES = 2, 60  # of a file that can be refused
-_GLANCE, _SURE_SOURCE = 300, 0.9  # the usual file shows in its first characters that it is right
+_GLANCE, _SURE_FILE = 300, 0.9  # the usual file shows in its first characters that it is right
 _MOST_SENTENCES = 400  # that are looked at, spread over the file
 _LEAST_OWN_SHARE = 0.05  # of a mixed file's characters
 
@@ -39,11 +39,7 @@ def other_language(sentence: str, source: str, target: str) -> Literal["target",
 def check_language(texts: Sequence[str], source: str) -> None:
     """Refuse a file's prose if it is plainly in another language, with next to none in the source's."""
     start = " ".join(text[:_GLANCE] for text in texts[:_LEAST_BYTES])[:_GLANCE]
-    if (
-        len(start.encode()) < _LEAST_BYTES
-        or not can_detect(source)
-        or shares(start, source)[0] > _SURE_SOURCE
-    ):
+    if len(start.encode()) < _LEAST_BYTES or not can_detect(source) or shares(start, source)[0] > _SURE_FILE:
         return
     sentences = (each for text in _spread(texts) for each in _SENTENCE_END.split(text[:SAMPLE_CHARACTERS]))
     told = list(filter(None, map(_telling_words, _spread(list(sentences)))))
@@ -51,7 +47,8 @@ def check_language(texts: Sequence[str], source: str) -> None:
     if len(told) < _LEAST_SENTENCES or len(whole.encode()) < _LEAST_BYTES:
         return
     guess = detect(whole)
-    if not guess.sure or shares(whole, source)[0] > _DOUBTFUL_SOURCE:
+    ours, theirs = shares(whole, source, guess.language)
+    if ours > _DOUBTFUL_SOURCE or theirs < _SURE_FILE:
         return
     own = (each for each in told if gt(*shares(each, source, guess.language)))
     if sum(map(len, own)) < _LEAST_OWN_SHARE * len(whole):

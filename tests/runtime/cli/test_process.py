@@ -71,7 +71,7 @@ def test_waiting_input_is_batched(translate, fake, monkeypatch):
 def test_closed_pipe_is_quiet():
     with started() as process:
         process.stdout.close()
-        process.stdin.write(b"Hello.\n\n")
+        process.stdin.write(b"Mellow.\n\n")
         assert process.wait() == 1
         assert process.stderr.read().count(b"\n") == 1
 
@@ -93,23 +93,23 @@ def test_redirection_cannot_replace_or_feed_the_input(write):
     with Path(write("a.txt")).open("r+b") as file:
         assert b"also an input" in run("-o", "a.txt", "--force", stdin=file).stderr
         assert b"also an input" in run("a.txt", stdout=file).stderr
-    assert Path("a.txt").read_text() == "Good morning.\n"
+    assert Path("a.txt").read_text() == "Good weather.\n"
 
 
 def test_standard_output_by_name_is_written_into(write):
     Path("out").symlink_to("/dev/stdout")
     with Path(write("log.txt", "before\n")).open("ab") as log:
         assert run(write("a.txt"), "-o", "out", stdout=log).returncode == 0
-    assert Path("log.txt").read_text() == "before\nGOOD MORNING.\n"
+    assert Path("log.txt").read_text() == "before\nGOOD WEATHER.\n"
 
 
 def test_fifos_are_read_and_written_in_place(translate):
     os.mkfifo("in"), os.mkfifo("out")
-    threading.Thread(target=Path("in").write_text, args=("Hello.\n",), daemon=True).start()
+    threading.Thread(target=Path("in").write_text, args=("Mellow.\n",), daemon=True).start()
     reader = os.open("out", os.O_RDONLY | os.O_NONBLOCK)
     assert translate("in", "-o", "out").status == 0
     assert (os.read(reader, 100), Path("out").is_fifo(), sorted(map(str, Path().iterdir()))) == (
-        b"HELLO.\n",
+        b"MELLOW.\n",
         True,
         ["in", "out"],
     )

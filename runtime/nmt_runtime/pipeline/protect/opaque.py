@@ -30,6 +30,7 @@ _CANDIDATE = Pattern(
 )
 _SWITCH = Pattern(r"[a-z](?=[A-Z0-9])|[A-Z](?=[0-9])|[0-9](?=[A-Za-z])")
 _UNBROKEN = Pattern(r"[A-Za-z0-9]++")
+_WORD = Pattern(r"[A-Za-z][a-z]{5,}")  # longer than chance makes, as in "H5N1-infected"
 _HEX = Pattern(r"(?=.*\d)(?=.*[A-Fa-f])(?:0x)?\p{AHex}{7,}")
 _PADDED = Pattern(r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|(?<=.)[A-Za-z0-9+/]{3}=)|=[A-Za-z0-9+/]{4}")
 _NEXT_LINE = Pattern(r"[ \t]*+\r?\n[ \t>]*+")
@@ -75,8 +76,9 @@ def opaque_lines(lines: Sequence[str]) -> Iterator[int]:
 def _is_random(token: str) -> bool:
     if _HEX.fullmatch(token) or _PADDED.fullmatch(token):
         return True
-    if len(token) < _SHORTEST or not (switches := len(_SWITCH.findall(token))):
+    sizes = [len(part) for part in _UNBROKEN.findall(token) if not _WORD.fullmatch(part)]
+    if sum(sizes) < _SHORTEST:
         return False
-    longest = max(map(len, _UNBROKEN.findall(token)))
+    switches, longest = len(_SWITCH.findall(token)), max(sizes)
     is_dense = switches * _MOST_PER_SWITCH >= len(token) and switches > 3
     return is_dense or (longest >= _SHORTEST and switches > 2) or (longest > _LONGEST_PART and switches > 1)

@@ -117,6 +117,7 @@ def test_nearly_all_random_tokens_are_found():
         "1990s-to-2000s-era",
         "input/output/processing",
         "defaced",
+        "H7N9-Vogelgrippevirus",
         "MitarbeiterInnenversammlung",
         "100jährigesJubiläum",
     ],
