@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Self
@@ -10,14 +11,16 @@ from typing import Self
 from msgspec import structs
 
 from nmt_runtime.engine.loading import shared_model
-from nmt_runtime.errors import InputError
+from nmt_runtime.engine.protocol import TranslationModel
+from nmt_runtime.errors import InputError, ModelError
 from nmt_runtime.files import atomic_file
 from nmt_runtime.formats.document import Document, ReadOptions, TranslatedDocument, prose_of, rendered
 from nmt_runtime.formats.plain.document import PlainDocument
 from nmt_runtime.formats.registry import format_for
 from nmt_runtime.languages.foreign import check_language
 from nmt_runtime.languages.tags import parse_tag, parse_target
-from nmt_runtime.models.routes import Route, find_route
+from nmt_runtime.models.manifest import Direction
+from nmt_runtime.models.routes import Leg, Route, find_route, reverse_leg
 from nmt_runtime.options import MAX_BEAM_SIZE, EngineOptions, SearchOptions
 from nmt_runtime.passage import Flag, Parts, Passage, TranslatedPassage, plain_text
 from nmt_runtime.pipeline.attempts import Presenter, Searches
@@ -69,7 +72,10 @@ class Translator:
         self.search = search  # None: each model searches as it was made to
         self.glossary = glossary
         self.models = tuple(shared_model(leg.folder, engine or EngineOptions()) for leg in route.legs)
-        self._presenters = list(map(Presenter, self.models, (leg.direction for leg in route.legs)))
+        self._presenters = [
+            Presenter(model, leg.direction, partial(_reverse_model, leg, engine or EngineOptions()))
+            for model, leg in zip(self.models, route.legs, strict=True)
+        ]
         self._memory = set_phrases(route.source, route.target)
         # What is true of every translation along this route.
         self.caveats = (Flag("phrasebook", PROBLEMS["phrasebook"]),) if route.phrasebook else ()
@@ -283,6 +289,15 @@ class _Progress:
         before, self._reported = self._reported, done
         if self._on_progress:
             self._on_progress(self._reported - before)
+
+
+def _reverse_model(leg: Leg, engine: EngineOptions) -> tuple[TranslationModel, Direction] | None:
+    """It only gives evidence, so one that is damaged must not stop the translation."""
+    try:
+        back = reverse_leg(leg)
+        return (shared_model(back.folder, engine), back.direction) if back else None
+    except (ModelError, OSError):
+        return None
 
 
 def _check_output(path: Path, out: Path, force: bool) -> None:

@@ -157,6 +157,13 @@ def find_route(source: str, target: str, models: Sequence[str] = ()) -> Route:
     raise no_route(source, target, models)
 
 
+def reverse_leg(leg: Leg) -> Leg | None:
+    """The model on this machine that can judge the leg's translations. A starter judges only its like."""
+    source, target = leg.direction.target, leg.direction.source
+    back = best_legs().get((get_language(source).for_models, get_language(target).for_models))
+    return back.between(source, target) if back and (leg.starter or not back.starter) else None
+
+
 def best_legs(models: Sequence[str] = ()) -> dict[Languages, Leg]:
     """The model that each direction would use. Of named models, the first that serves it."""
     ranked = [model for choice in models for model in store.chosen_models(choice)] if models else _ranked()

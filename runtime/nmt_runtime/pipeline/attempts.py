@@ -12,7 +12,9 @@ from nmt_runtime.languages.scripts import FULL_STOPS, STOPS, WORD
 from nmt_runtime.models.manifest import Direction
 from nmt_runtime.options import SearchOptions
 from nmt_runtime.pipeline.checks.checker import Checker
+from nmt_runtime.pipeline.checks.evidence import Evidence, Reverse
 from nmt_runtime.pipeline.checks.hallucination import first_hallucination
+from nmt_runtime.pipeline.checks.names import Names, without_padding
 from nmt_runtime.pipeline.driver import Work
 from nmt_runtime.pipeline.outcome import Alternative, Outcome
 from nmt_runtime.pipeline.placeholders import ATOM, COUNT, PLACEHOLDER, Segment, fill
@@ -48,7 +50,9 @@ class Attempt(Struct):
 class Presenter:
     """Knows what one model, in one direction, can be shown."""
 
-    def __init__(self, model: TranslationModel, direction: Direction) -> None:
+    def __init__(
+        self, model: TranslationModel, direction: Direction, reverse: Reverse = lambda: None
+    ) -> None:
         self.model, self.direction = model, direction
         self.source, self.target = source, target = direction.source, direction.target
         self.languages = get_language(source), get_language(target)
@@ -56,6 +60,10 @@ class Presenter:
         decoding, reads, writes = model.manifest.decoding, model.source_vocabulary, model.target_vocabulary
         self.alphabet = Alphabet(reads, writes, direction, decoding.added_letters)
         self.source_casing, self.target_casing = Casing(reads, source), Casing(writes, target)
+        self.evidence, self.names = (
+            Evidence(model, direction, reverse),
+            Names(source, target, self.source_casing),
+        )
         self.stops_at = decoding.stops_at or math.inf
         added = len(direction.prefix_ids) + 1
         self.limit = min(decoding.max_source_tokens, MAX_TOKENS + added)  # of a request's ids
@@ -102,6 +110,7 @@ class Presenter:
         if attempt.lead:
             output = LEAD.sub("", output)
             output = output if shown.removeprefix(attempt.lead)[:1].islower() else capitalised(output)
+        output = without_padding(shown, output)
         if attempt.open_ended:
             keeps_mark = shown.endswith((":", "：")) or "¡" in output
             output = self.without_stop(output if keeps_mark else _ADDED_MARK.sub("", output))

@@ -22,6 +22,7 @@ from nmt_runtime.pipeline.remedies import Remedy
 from nmt_runtime.pipeline.remedies.quotations import copied_stretches, trimmed
 from nmt_runtime.pipeline.restore.abbreviations import spelt_out
 from nmt_runtime.pipeline.restore.casing import capitalised, capitals, is_capitals
+from nmt_runtime.pipeline.second_look import lost_a_clause, second_look
 from nmt_runtime.pipeline.segment.punctuation import punctuated
 from nmt_runtime.pipeline.segment.sentences import any_cut, clause_cut
 
@@ -108,6 +109,8 @@ class Ladder:
         presenter, text = self._presenter, segment.text
         if not has_prose(text):
             return Outcome(text, translated=False)
+        if len(text) <= retries.LONGEST_PHRASE and text in presenter.names.people(text):
+            return Outcome(text)
         trial = Trial(presenter, self._searches, segment)
         if len(trial.first.ids) > presenter.safe_limit and (cut := clause_cut(text, presenter.source)):
             return (yield from self._halves(segment, cut))
@@ -119,8 +122,13 @@ class Ladder:
             return (yield from Ladder(presenter, replace(self._searches, narrow=True))._mend(trial, outcome))
         may_be_copied = len(text) <= retries.LONGEST_PHRASE and text[:3] in outcome.text
         if may_be_copied and Remedy.FIRST_WORD in presenter.remedies:
-            return (yield from retries.first_word_too(trial, outcome))
-        return outcome
+            outcome = yield from retries.first_word_too(trial, outcome)
+        if not (yield from lost_a_clause(trial, outcome)):
+            return (yield from second_look(trial, outcome))
+        cut = clause_cut(text, presenter.source)
+        halves = cut and (yield from self._halves(segment, cut))
+        is_mended = halves and not halves.problems and len(halves.text) > len(outcome.text)
+        return halves if halves and is_mended else outcome.flagged("omitted")
 
     def _mend(self, trial: Trial, failed: Outcome) -> Work[Outcome]:
         segment, text, problem = trial.segment, trial.text, failed.problems[0]
@@ -128,7 +136,7 @@ class Ladder:
         if may_be_quoted and (mended := (yield from self._quotations_alone(trial))):
             return mended
         if (outcome := (yield from retries.retry(trial, failed))).translated:
-            return outcome
+            return (yield from second_look(trial, outcome))
         if cut := clause_cut(text, self._presenter.source):
             return (yield from self._halves(segment, cut))
         if self._source.spoken_length(text) > 2 * _SHORTEST_HALVED:

@@ -29,6 +29,9 @@ PROBLEMS = {
     "short": "the translation was far too short",
     "long": "the translation was far too long",
     "negation": "the model may have lost or added a negation",
+    "meaning": "the translation may not say what the source says",
+    "omitted": "the model may have left out a part of the sentence",
+    "name": "the model may have translated a name",
     "markup": "emphasis or a link may be on the wrong words",
     "split": "an over-long sentence was translated in pieces, cut in mid-clause",
     "spelling": "a word that the model cannot read was left as it was",
@@ -72,7 +75,7 @@ class Checker:
         return Reading(self._text, self._source.tag)
 
     @cached_property
-    def _length(self) -> float:
+    def length(self) -> float:
         return self._source.spoken_length(self._text)
 
     def _theirs(self, output: str) -> Reading:
@@ -106,8 +109,8 @@ class Checker:
             "numbers": numbers_changed(self._ours, self._theirs(output)),
             "units": units_changed(self._ours, self._theirs(output)),
             "symbols": _symbols(output) != _symbols(text),
-            "short": length < _SHORTEST * (self._length - slack),
-            "long": length > _LONGEST * (self._length + slack),
+            "short": length < _SHORTEST * (self.length - slack),
+            "long": length > _LONGEST * (self.length + slack),
         }
         return compress(fails, fails.values())
 
@@ -135,8 +138,8 @@ class Checker:
     def _breaks_off(self, output: str, length: float) -> bool:
         """A long sentence ends in a stop, and a translation that falls short of it ends in mid-air."""
         return (
-            self._length > _FEWEST_FOR_CLAUSES
-            and length < _NEARLY_ALL * self._length
+            self.length > _FEWEST_FOR_CLAUSES
+            and length < _NEARLY_ALL * self.length
             and bool(self._target.full_stop)
             and bool(_STOPPED.match(self._text) and _MID_AIR.match(output))
         )

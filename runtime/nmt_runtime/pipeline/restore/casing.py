@@ -57,6 +57,10 @@ class Casing:
             return False
         return self.is_known(word.lower()) and self._cost(word.lower()) <= self._cost(word.capitalize())
 
+    def is_name(self, word: str) -> bool:
+        """Whether the word has a capital, and takes more pieces without."""
+        return word.istitle() and self._cost(word)[:2] < self._cost(word.lower())[:2]
+
     def common_first_word(self, text: str) -> str | None:
         """The first word, if it clearly has its capital only for coming first."""
         if (match := WORD.match(text)) and match[0] in self._rules.never_names:
