@@ -18,6 +18,7 @@ _LIKELY_TARGET, _LIKELY_ODDS = 0.1, 10
 
 _LONGEST_PARTICLE = 3  # letters, as in "Vasco da Gama"
 
+_CLAUSE_END = Pattern(r"""[,;:()"“”„«»–—，：「」]""")
 _SENTENCE_END = Pattern(rf"[.!?]\s|[{SCRIPT_STOPS}]")
 _UNSPACED = Pattern(rf"[{IDEOGRAPHS}\p{{Thai}}]{{5}}")
 _LEAST_SENTENCES, _LEAST_BYTES = 2, 60  # of a file that can be refused
@@ -32,7 +33,9 @@ def other_language(sentence: str, source: str, target: str) -> Literal["target",
         return None
     ours, theirs = shares(words, source, target)
     if theirs > max(_SURE_TARGET, _SURE_ODDS * ours):
-        return "target"
+        # It may only quote the target language, and then its own words must not be left in silence.
+        clauses = filter(None, map(_telling_words, _CLAUSE_END.split(sentence)))
+        return "unknown" if any(gt(*shares(each, source, target)) for each in clauses) else "target"
     return "unknown" if ours < _DOUBTFUL_SOURCE or theirs > max(_LIKELY_TARGET, _LIKELY_ODDS * ours) else None
 
 

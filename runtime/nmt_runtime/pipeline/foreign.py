@@ -5,17 +5,21 @@ The identifier takes too long to see every sentence, so it sees those that the m
 
 from nmt_runtime.languages.foreign import other_language
 from nmt_runtime.pipeline.attempts import Presenter
+from nmt_runtime.pipeline.memory import set_phrases
 from nmt_runtime.pipeline.outcome import Outcome
 
 _LEAST_SCORE = -0.35
-_MOST_COPIED = 0.15  # of the words, not counting names
+_MOST_COPIED, _MOST_COPIED_SMALL = 0.33, 0.15  # of the words: any, and those that cannot be names
 _LEAST_LETTERS_A_TOKEN = 2.5
 
 
 def unless_foreign(outcome: Outcome, text: str, presenter: Presenter, target: str) -> Outcome:
     """The first leg's outcome, or else the text as it was. `target` is the whole route's."""
-    found = _is_suspect(outcome, text, presenter) and other_language(text, presenter.source, target)
-    if not found:
+    if not _is_suspect(outcome, text, presenter):
+        return outcome
+    # One word of a set phrase may belong to both languages, and mean something else in each.
+    is_phrase = " " in text.rstrip(" !") and set_phrases(target, presenter.source).recall(text)
+    if not (found := "target" if is_phrase else other_language(text, presenter.source, target)):
         return outcome
     return Outcome(text, problems=() if found == "target" else ("language",), translated=False)
 
@@ -30,4 +34,7 @@ def _is_suspect(outcome: Outcome, text: str, presenter: Presenter) -> bool:
             return True
     words = text.split()
     copied = set(words).intersection(outcome.text.split())
-    return bool(copied) and sum(map(str.islower, copied)) >= _MOST_COPIED * len(words)
+    return bool(copied) and (
+        len(copied) >= _MOST_COPIED * len(words)
+        or sum(map(str.islower, copied)) >= _MOST_COPIED_SMALL * len(words)
+    )

@@ -25,6 +25,15 @@ def test_a_sentence_in_a_third_language_is_left_and_flagged():
     assert translate(scripted(garbling), FRENCH[0]) == (FRENCH[0], ["language"])
 
 
+def test_a_sentence_that_quotes_the_target_language_is_flagged():
+    text = f"The sign says: {GERMAN[1]}"
+    assert translate(scripted(garbling), text) == (text, ["language"])
+
+
+def test_a_set_phrase_of_the_target_language_is_left():
+    assert translate(scripted(lambda text: "Bis kahl, bald."), "Bis bald.") == ("Bis bald.", [])
+
+
 def test_a_pivot_leaves_its_last_language_alone():
     translator = scripted(garbling, backwards, languages=("fr", "en", "de"))
     assert translate(translator, GERMAN[0]) == (GERMAN[0], [])
