@@ -46,6 +46,7 @@ class Sentence:
     score: float
     flags: tuple[Flag, ...] = ()
     alternatives: tuple[Alternative, ...] = ()
+    understood: str | None = None  # what the source was taken to say, if its typing was restored
 
 
 @dataclass(frozen=True, slots=True)
@@ -274,7 +275,10 @@ class Translator:
     def _detail(self, sentence: Segment, outcome: Outcome) -> Sentence:
         plain = outcome.edited(lambda text: _line(unmask(sentence, structs.replace(outcome, text=text))))
         flags = self._flags(sentence, outcome)
-        return Sentence(_line(sentence.source), plain.text, plain.score, flags, plain.alternatives)
+        understood = _line(sentence.with_text(outcome.understood).source) if outcome.understood else None
+        return Sentence(
+            _line(sentence.source), plain.text, plain.score, flags, plain.alternatives, understood
+        )
 
 
 class _Progress:

@@ -22,6 +22,7 @@ from nmt_runtime.pipeline.protect.stand_ins import KINDS, Disguise
 from nmt_runtime.pipeline.remedies import Remedy, remedies_for
 from nmt_runtime.pipeline.remedies.leads import LEAD
 from nmt_runtime.pipeline.restore.casing import Casing, capitalised
+from nmt_runtime.pipeline.restore.casual import Restorer
 from nmt_runtime.pipeline.restore.spelling import Alphabet
 from nmt_runtime.pipeline.segment.sentences import is_abbreviation
 
@@ -64,6 +65,7 @@ class Presenter:
             Evidence(model, direction, reverse),
             Names(source, target, self.source_casing),
         )
+        self.restorer = Restorer(reads, source)
         self.stops_at = decoding.stops_at or math.inf
         added = len(direction.prefix_ids) + 1
         self.limit = min(decoding.max_source_tokens, MAX_TOKENS + added)  # of a request's ids

@@ -4,6 +4,7 @@ The steps are the segment whole, the segment shown in other ways, its halves, an
 placeholders. Which one a segment takes depends on that segment alone.
 """
 
+from collections.abc import Sequence
 from functools import partial
 
 from msgspec.structs import replace
@@ -44,9 +45,30 @@ class Ladder:
 
     def translate(self, segment: Segment) -> Work[Outcome]:
         presenter, text = self._presenter, segment.text
-        alphabet, casing, source = presenter.alphabet, presenter.source_casing, presenter.source
         if not self._source.letter.search(text):
             return Outcome(text, problems=("language",) * _is_sentence(text), translated=False)
+        is_casual = presenter.restorer.may_be_casual(text)
+        return (yield from (self._casual if is_casual else self._tidy)(segment))
+
+    def _casual(self, segment: Segment) -> Work[Outcome]:
+        presenter = self._presenter
+        restored = yield from presenter.restorer.restore(segment.text, partial(self._likelihoods, segment))
+        outcome = yield from self._tidy(segment.with_text(restored.text))
+        if not outcome.translated:
+            return replace(outcome, text=segment.text)
+        if restored.added_stop:
+            outcome = outcome.edited(presenter.without_stop)
+        if restored.stays_small:
+            outcome = outcome.edited(presenter.continuing)
+        return replace(outcome, understood=restored.text) if restored.is_reworded else outcome
+
+    def _likelihoods(self, segment: Segment, spellings: Sequence[str]) -> Work[list[float]]:
+        yield from ()
+        return []
+
+    def _tidy(self, segment: Segment) -> Work[Outcome]:
+        presenter, text = self._presenter, segment.text
+        alphabet, casing, source = presenter.alphabet, presenter.source_casing, presenter.source
         shown = half_hours_in_figures(spelt_out(alphabet.fold(text), source), source)
         if shouted := is_capitals(shown):
             shown = capitalised(casing.from_capitals(shown))

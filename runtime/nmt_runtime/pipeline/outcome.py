@@ -19,6 +19,7 @@ class Outcome(Struct, frozen=True, gc=False):
     problems: tuple[str, ...] = ()  # kinds of flag
     alternatives: tuple[Alternative, ...] = ()
     translated: bool = True  # False where the text is the source's, all of it
+    understood: str = ""  # the masked source as the model saw it, if casual typing was restored
 
     def edited(self, edit: Callable[[str], str]) -> "Outcome":
         alternatives = tuple(Alternative(edit(each.text), each.score) for each in self.alternatives)
@@ -38,7 +39,7 @@ class Outcome(Struct, frozen=True, gc=False):
             return later
         alternatives = tuple(Alternative(each.text, self.score + each.score) for each in later.alternatives)
         both = Outcome(later.text, self.score + later.score, self.problems, alternatives, later.translated)
-        return both.flagged(*later.problems)
+        return replace(both, understood=self.understood).flagged(*later.problems)
 
 
 def mean_score(outcomes: Iterable[Outcome]) -> float:

@@ -1,6 +1,6 @@
 """The slow steps of a turn: translating it, checking it, and finding other wordings. Each blocks."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from threading import Event
 from typing import TYPE_CHECKING
@@ -137,6 +137,7 @@ class Interpreter:
             not_offered=politeness if address and address.register != politeness else None,
             problems=_distinct(flag.message for flag in translation.flags if flag.kind != "phrasebook"),
             model=self.backend.routes[source].describe(),
+            understood=_understood(text, translation.sentences),
         )
 
     def _polite(self, sentence: "Sentence", source: str, politeness: Register | None) -> tuple[str, float]:
@@ -153,6 +154,16 @@ class Interpreter:
         return find_address(
             translated, other(self.backend.pair, source), to_reader=speaks_to_reader(original, source)
         )
+
+
+def _understood(text: str, sentences: Sequence["Sentence"]) -> str | None:
+    if not any(sentence.understood for sentence in sentences):
+        return None
+    pieces, rest = [], " ".join(text.split())
+    for sentence in sentences:
+        before, typed, rest = rest.partition(" ".join(sentence.source.split()))
+        pieces += [before, typed and (sentence.understood or typed)]
+    return "".join(pieces) + rest
 
 
 def _distinct(messages: Iterable[str]) -> tuple[str, ...]:

@@ -26,6 +26,7 @@ class Wording(Struct, frozen=True, kw_only=True, omit_defaults=True):
     not_offered: Register | None = None  # the politeness that was asked for in vain
     problems: tuple[str, ...] = ()  # what the text pipeline flagged
     model: str = ""
+    understood: str | None = None  # the message as it was translated, if its typing was restored
     checked: bool = False  # whether the next two have been worked out
     back: str | None = None  # None where nothing translates the other way
     doubtful: bool = False

@@ -13,7 +13,7 @@ from nmt_tui.themes import CARD_COLOURS, SPEAKER_COLOURS
 from nmt_tui.widgets.prose import Paragraph, Part
 
 DOT = (" · ", "$quiet")
-BACK, DOUBT, GUESS = "↩", "⚠", "?"
+BACK, DOUBT, GUESS, RESTORED = "↩", "⚠", "?", "≈"
 _BARS = ("▌", "║")  # the speakers differ without colour too
 _ROOMY = 56  # columns
 
@@ -72,6 +72,9 @@ def in_latin(text: str, wanted: bool, indent: int = 0) -> Iterator[Paragraph]:
 
 def checks(pair: Pair, turn: Turn, wording: Wording, *, two_way: bool) -> Iterator[Paragraph]:
     """What helps the sender to judge a wording."""
+    if wording.understood:
+        understood = f"{say(turn.speaker, 'understood')} {wording.understood}"
+        yield Paragraph((understood, "$quiet"), mark=(f"{RESTORED} ", "$quiet"))
     if not two_way:
         yield Paragraph((say(turn.speaker, "no_way_back"), "$quiet"), mark=(f"{BACK} ", "$quiet"))
     elif wording.back or not wording.checked:

@@ -30,16 +30,19 @@ from nmt_runtime.pipeline.segment.sentences import any_cut, clause_cut, sentence
 MAX_SENTENCE_CHARACTERS = 1500
 
 _AROUND = rf"\s{TAGS}{ORNAMENT}\u200b\ufeff"
+_ELLIPSIS = r"(?:…|\.\.\.++|\.\ \.\ \.)"
 _LEAD = Pattern(
-    rf"""(?x) (?: [{_AROUND}•·‣⁃] | [-–—*+>\#=~_|→⇒]++(?=\s) | [-–—](?=\p{{L}}) | \[[\ xX]\]\s
+    rf"""(?x) (?: [{_AROUND}•·‣⁃] | [-–—*+>\#=~_|→⇒]++(?=\s) | [-–—]++(?=\p{{L}}) | {_ELLIPSIS} | \[[\ xX]\]\s
            | (?: \(?(?:\d{{1,3}}|[A-Za-z]|[ivx]{{2,4}})\) | [a-z]\.(?!\s\w\.) | (?:\d{{1,3}}\.){{2,}} ) (?=\s)
            | {THING}(?=[{TAGS}]*\p{{Lu}}) | {THING}:\s | {THING}\s[-–—]\s )*+""",
 )
 _ITEM_NUMBER = Pattern(r"\d{1,3}\.\s")
 _TRAIL = Pattern(
-    rf"(?r)(?:[{_AROUND}]|(?<=\s)[*#=~_|→<>]+|(?<=[!?:{FULL_STOPS}][{_AROUND}]{{0,4}}){THING}|(?<=\p{{L}}){THING}\.?)*"
+    rf"(?r)(?:[{_AROUND}]|{_ELLIPSIS}|(?<=[\p{{L}}\p{{M}}]\s?)(?:[–—]|--+)|(?<=\s)-"
+    rf"|(?<=\s)[*#=~_|→<>]+|(?<=[!?:{FULL_STOPS}][{_AROUND}]{{0,4}}){THING}|(?<=\p{{L}}){THING}\.?)*"
 )
 _ORNAMENT_BREAK = Pattern(rf"(?<=\p{{L}}\s\p{{L}}{{2,20}}\s?){ORNAMENT}(?=\s\p{{Lu}})")
+_BRACKETED = Pattern(r"\([^()]++\)|\[[^\[\]]++\]|（[^（）]++）|【[^【】]++】")
 _QUOTES = '"“”„«»'
 _WORDLIKE = Pattern(rf"[\p{{L}}\d{ATOMS}]")
 _WORD_TOUCHING = Pattern(r"[-/]?[\p{L}\d]")
@@ -166,18 +169,21 @@ def _is_whole(text: str) -> bool:
     return (
         4 < len(text) <= MAX_SENTENCE_CHARACTERS
         and (text[0].isalpha() and not text[0].islower() and text[1] != ")")
-        and (text[-1] in STOPS and text[-3:-1].isalpha() and "\n" not in text)
+        and (text[-1] in STOPS and text[-1] != "…" and text[-3:-1].isalpha() and "\n" not in text)
     )
 
 
 def _core(text: str, language: str) -> tuple[int, int]:
-    """The sentence itself, without the bullets, ornaments, stray quotes and whole pairs round it."""
+    """The sentence itself, without the bullets, ornaments, ellipses, brackets and whole pairs round it."""
     if _is_whole(text):
         return 0, len(text)
     start = _LEAD.match(text).end()
     if (item := _ITEM_NUMBER.match(text, start)) and not _is_day(item[0], text[item.end() :], language):
         start = _LEAD.match(text, item.end()).end()
     end = _TRAIL.match(text, start).start()
+    if _BRACKETED.fullmatch(text, start, end):
+        start = _LEAD.match(text, start + 1, end - 1).end()
+        end = _TRAIL.match(text, start, end - 1).start()
     if start < end and _is_stray(text[start], text[start:end]):
         start = _LEAD.match(text, start + 1, end).end()
     if start < end and _is_stray(text[end - 1], text[start:end]):
