@@ -33,6 +33,9 @@ _KEPT = regex.compile(
     # Changes of speaker, the signs around sounds and songs, and blank lines.
     rf"|(?P<cut>(?=[-–—>&(])(?<={_LINE_START})(?:[-–—]+(?!\d)|>>|&gt;&gt;|\((?=[^()]{{1,80}}\)))"
     rf"|(?=\))(?<={_LINE_START}\([^()]{{1,80}})\)|(?<=[.!?] )-(?= )|[\[\]♪♫]"
+    # A speaker's name. Where the speech is in capitals too, these may be its first words.
+    rf"|(?=\p{{Lu}}{{2}})(?<={_LINE_START}(?:- ?)?)\p{{Lu}}{{2,20}}+"
+    rf"(?:\.? [\p{{Lu}}\d]{{1,20}}+)?:(?=\s[^\r\n]{{0,40}}\p{{Ll}})"
     rf"|(?=:\s)(?<={_LINE_START}(?:- ?)?{_LABEL}):|\r?\n(?={_LABEL}:\s|[ \t]{{0,9}}\r?\n))"
 )
 _VOICE = re.compile(r"<v[ .]")

@@ -11,6 +11,8 @@ _CASED_WORD = Pattern(r"(?<![\p{L}\d])\p{Lu}[\p{L}\p{M}]*+(?:['’]\p{L}{1,2}\b)
 _NAME_MARGIN = 0.9  # in log-probability; "bill" and "brown" are hardly likelier than "Bill" and "Brown"
 _FIRST_WORD = Pattern(r"\p{Lu}\p{Ll}{2,}+(?![\w'’-]|,?\s\p{Lu})")
 _CASELESS, _SMALL_START = Pattern(r"\p{Lo}"), Pattern(r"^(\p{P}*)(\p{Ll})")
+LETTERS_TO_A_PIECE = 2.5  # at least, in a word that a vocabulary has met
+_TWO_CAPITALS = Pattern(r"\p{Lu}[,'’]? ?\p{Lu}")
 _SHOUT = Pattern(r"(?<![\w'’])\p{Lu}[\p{Lu}'’]*+(?:,? \p{Lu}[\p{Lu}'’]*+(?!\w))++")
 
 
@@ -84,7 +86,10 @@ class Casing:
         return min(forms, key=self._cost) + apostrophe + ending.lower()
 
     def from_capitals(self, text: str) -> str:
-        return str(_CASED_WORD.sub(lambda word: self._usual(word[0]), text))
+        def usual(word: regex.Match[str]) -> str:
+            return str(word[0] if self._rules.acronym.match(text, word.start()) else self._usual(word[0]))
+
+        return str(_CASED_WORD.sub(usual, text))
 
     def lowered(self, text: str) -> str:
         """With the capital taken off each common word but the first, unless it is part of a name."""
@@ -127,10 +132,24 @@ class Casing:
         return str(self._title.sub(lower, text)) if has_titles else text
 
     def shouts(self, text: str) -> list[tuple[int, int]]:
-        """Runs of ordinary words in capitals, inside a sentence that is not."""
-        return [
+        """Runs of ordinary words in capitals, and a contract's terms, inside a sentence that is not."""
+        if text[1:].islower() or not _TWO_CAPITALS.search(text):
+            return []
+        runs = [
             run.span()
-            for run in (() if text[1:].islower() else _SHOUT.finditer(text))
+            for run in _SHOUT.finditer(text)
             if 2 * sum(len(word) > 1 and not self._usual(word).isupper() for word in WORD.findall(run[0]))
             > len(run[0].split())
         ]
+        terms = [
+            term.span()
+            for term in self._rules.defined_term.finditer(text)
+            if self._is_word(term[0]) and not any(start <= term.start() < end for start, end in runs)
+        ]
+        return sorted(runs + terms)
+
+    def _is_word(self, capitals: str) -> bool:
+        """An acronym takes no fewer pieces in lower case."""
+        usual = self._usual(capitals)
+        pieces = self._cost(usual)[1]
+        return pieces < self._cost(capitals)[1] and pieces * LETTERS_TO_A_PIECE <= len(usual)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from msgspec import Struct
 
 from nmt_runtime.engine.vocabulary import Vocabulary
-from nmt_runtime.languages import Pattern, get_language
+from nmt_runtime.languages import Pattern, get_language, read_data
 from nmt_runtime.pipeline.driver import Work
 from nmt_runtime.pipeline.placeholders import PLACEHOLDER
 from nmt_runtime.pipeline.restore.casing import capitalised
@@ -19,6 +19,7 @@ _WORD = Pattern(
 _OPEN_END = Pattern(r"(?r)[\w\p{Co}]")
 _MOST_DOUBTS = 6  # other spellings of a sentence that a model is asked about
 _MODEL_WEIGHT = 2.0  # of its log-probability, against the vocabulary's
+_LONGEST_LABEL = 3  # words; a label is translated worse with a stop
 _LONGEST = 400  # characters
 
 # The log-probability of each spelling of one sentence, or none if no model can tell.
@@ -36,6 +37,7 @@ class Restorer:
     def __init__(self, vocabulary: Vocabulary, language: str) -> None:
         self._habits, self._stop = typing_habits(language), get_language(language).full_stop
         self._speller, self._accents = Speller(vocabulary, self._habits), frozenset(self._habits.accents)
+        self._conjunctions = read_data(language, "sentences")["conjunctions"].split()
 
     def may_be_casual(self, text: str) -> bool:
         """A quick look, which is all that tidy text pays for."""
@@ -92,7 +94,13 @@ class Restorer:
         if is_open and habits.question.search(small):
             return Restored(f"{habits.opening_question_mark}{capitalised(text)}?", is_reworded=True)
         is_sentence = bool(habits.sentence.search(small))
-        has_case = typed.lower() != typed.upper()
-        stop = self._stop if is_open and (is_sentence or has_case) else ""
-        stays_small = typed[0].islower() and not (is_sentence and is_open)
+        words = typed.split()
+        is_sentence = is_sentence or not self._speller.slips.isdisjoint(words)
+        is_label = len(words) <= _LONGEST_LABEL if text[0].islower() else not text[0].isupper()
+        if is_label and is_open and not is_sentence:
+            return Restored(text, is_respelt)
+        stop = self._stop if is_open else ""
+        stays_small = typed[0].islower() and not (
+            is_sentence and is_open and words[0] not in self._conjunctions
+        )
         return Restored(capitalised(text) + stop, is_respelt, bool(stop), stays_small)

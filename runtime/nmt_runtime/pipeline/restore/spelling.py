@@ -15,7 +15,7 @@ from nmt_runtime.models.manifest import Direction
 from nmt_runtime.pipeline.amounts import FIGURE, localise
 from nmt_runtime.pipeline.placeholders import COUNT, PLACEHOLDER, PLACEHOLDERS, Segment
 from nmt_runtime.pipeline.remedies.letters import foreign_letters, repair_letters
-from nmt_runtime.pipeline.restore.casing import Casing, capitalised
+from nmt_runtime.pipeline.restore.casing import LETTERS_TO_A_PIECE, Casing, capitalised
 from nmt_runtime.pipeline.restore.rules import spelling_rules
 
 # Typography that says the same in plainer characters. It is folded only for a model that lacks it.
@@ -43,7 +43,6 @@ _FLATTENS = Pattern(f"[{_FLATTENED}▁]")
 _CAPITALS = Pattern(r"(?<!\w)\p{Lu}\p{Lu}*+(?:[ '’-]\p{Lu}++(?!\w))*+(?!\w)|(?<!\w)(?![A-Z])\p{Lu}\p{Ll}++")
 _MARKS = Pattern(r"(?<=\p{Latin})\p{M}+|\u093c")
 _FLAT_ORDINAL = re.compile(r"[0-9]\.?[a-z]\b")
-_LETTERS_TO_A_PIECE = 2.5  # at least, in a word that a vocabulary has met
 _UNIT = Pattern(
     rf"(?P<amount>[\p{{Sc}}<>≤≥~≈±§]\s?(?P<figure>{FIGURE.source})|(?P<figure>{FIGURE.source})\s?\p{{Sc}})"
     rf"|(?P<word>(?:(?![{IDEOGRAPHS}])[\p{{L}}\p{{M}}\d{_FLATTENED}])++)|[^\s{PLACEHOLDERS}]"
@@ -183,7 +182,7 @@ class Alphabet:
         usual = self._casing.from_capitals(run)
         # One name makes a name of the whole run, as in "SÃO PAULO".
         titled = usual.title() if not usual.islower() else capitalised(usual) if not capitals.start() else ""
-        most = max(len(usual) / _LETTERS_TO_A_PIECE, 1)
+        most = max(len(usual) / LETTERS_TO_A_PIECE, 1)
         return next((form for form in (titled, usual) if form and self._pieces(form) <= most), run)
 
     def _plainer(self, word: str) -> str:

@@ -30,7 +30,7 @@ from nmt_runtime.pipeline.segment.sentences import any_cut, clause_cut, sentence
 MAX_SENTENCE_CHARACTERS = 1500
 
 _AROUND = rf"\s{TAGS}{ORNAMENT}\u200b\ufeff"
-_ELLIPSIS = r"(?:…|\.\.\.++|\.\ \.\ \.)"
+_ELLIPSIS = r"(?:…|\.{3,}+|\.\ \.\ \.)"
 _LEAD = Pattern(
     rf"""(?x) (?: [{_AROUND}•·‣⁃] | [-–—*+>\#=~_|→⇒]++(?=\s) | [-–—]++(?=\p{{L}}) | {_ELLIPSIS} | \[[\ xX]\]\s
            | (?: \(?(?:\d{{1,3}}|[A-Za-z]|[ivx]{{2,4}})\) | [a-z]\.(?!\s\w\.) | (?:\d{{1,3}}\.){{2,}} ) (?=\s)
