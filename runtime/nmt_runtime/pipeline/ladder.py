@@ -4,7 +4,6 @@ The steps are the segment whole, the segment shown in other ways, its halves, an
 placeholders. Which one a segment takes depends on that segment alone.
 """
 
-from collections.abc import Sequence
 from functools import partial
 
 from msgspec.structs import replace
@@ -23,6 +22,7 @@ from nmt_runtime.pipeline.remedies import Remedy
 from nmt_runtime.pipeline.remedies.quotations import copied_stretches, trimmed
 from nmt_runtime.pipeline.restore.abbreviations import spelt_out
 from nmt_runtime.pipeline.restore.casing import capitalised, capitals, is_capitals
+from nmt_runtime.pipeline.restore.judging import likelihoods
 from nmt_runtime.pipeline.second_look import lost_a_clause, second_look
 from nmt_runtime.pipeline.segment.punctuation import punctuated
 from nmt_runtime.pipeline.segment.sentences import any_cut, clause_cut
@@ -52,19 +52,16 @@ class Ladder:
 
     def _casual(self, segment: Segment) -> Work[Outcome]:
         presenter = self._presenter
-        restored = yield from presenter.restorer.restore(segment.text, partial(self._likelihoods, segment))
+        judge = partial(likelihoods, presenter, self._searches, segment)
+        restored = yield from presenter.restorer.restore(segment.text, judge)
         outcome = yield from self._tidy(segment.with_text(restored.text))
         if not outcome.translated:
             return replace(outcome, text=segment.text)
         if restored.added_stop:
             outcome = outcome.edited(presenter.without_stop)
         if restored.stays_small:
-            outcome = outcome.edited(presenter.continuing)
+            outcome = outcome.edited(presenter.target_casing.uncapitalised)
         return replace(outcome, understood=restored.text) if restored.is_reworded else outcome
-
-    def _likelihoods(self, segment: Segment, spellings: Sequence[str]) -> Work[list[float]]:
-        yield from ()
-        return []
 
     def _tidy(self, segment: Segment) -> Work[Outcome]:
         presenter, text = self._presenter, segment.text

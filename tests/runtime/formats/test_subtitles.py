@@ -30,7 +30,7 @@ def vtt(*texts):
         (["- Who?\n- The man who", "sold it."], ["Who?", "The man who sold it."]),
         (["I said", "- no, wait."], ["I said", "no, wait."]),
         (["[door slams]", "who is it?"], ["door slams", "who is it?"]),
-        (["ANNA: Go on\nBEN: Why?"], ["ANNA", "Go on", "BEN", "Why?"]),
+        (["ANNA: Go on\nBEN: Why?"], ["Go on", "Why?"]),
         (["THREE YEARS LATER", "Good morning."], ["THREE YEARS LATER", "Good morning."]),
         (["Row your boat", "Life is a dream"], ["Row your boat", "Life is a dream"]),
         (["{\\an8}It is <b>very</b> cold."], ["It is ‹very› cold."]),

@@ -63,6 +63,15 @@ class Casing:
         """Whether the word has a capital, and takes more pieces without."""
         return word.istitle() and self._cost(word)[:2] < self._cost(word.lower())[:2]
 
+    def uncapitalised(self, text: str) -> str:
+        """Without its first capital, unless the word is likelier with one."""
+        word = WORD.match(text)
+        if not word or not word[0].istitle() or word[0] in self._rules.always_capital:
+            return text
+        small = text[0].translate(self._small_letters).lower()
+        is_name = self.is_known(word[0]) and self._cost(word[0]) < self._cost(small + word[0][1:])
+        return text if is_name else small + text[1:]
+
     def common_first_word(self, text: str) -> str | None:
         """The first word, if it clearly has its capital only for coming first."""
         if (match := WORD.match(text)) and match[0] in self._rules.never_names:

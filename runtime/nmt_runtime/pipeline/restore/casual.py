@@ -97,7 +97,7 @@ class Restorer:
         words = typed.split()
         is_sentence = is_sentence or not self._speller.slips.isdisjoint(words)
         is_label = len(words) <= _LONGEST_LABEL if text[0].islower() else not text[0].isupper()
-        if is_label and is_open and not is_sentence:
+        if is_label and not is_sentence:
             return Restored(text, is_respelt)
         stop = self._stop if is_open else ""
         stays_small = typed[0].islower() and not (

@@ -87,7 +87,10 @@ class Speller:
         return {each[1:] for each in (best[-1][1], *self._accented.get(word, ()))}
 
     def _cost(self, form: str, typed: str) -> float:
-        pieces = self._vocabulary.processor.encode(form, out_type=str)
+        is_elided = "'" in form[:-2]  # a whole word follows, which is likelier at a word's start
+        pieces = self._vocabulary.processor.encode(
+            form.replace("'", " ") if is_elided else form, out_type=str
+        )
         cost = -sum(-_APOSTROPHE_COST if piece == "'" else self._piece_score(piece) for piece in pieces)
         if form[0].isupper() != typed[0].isupper():
             cost += _CHANGE_COST + _RARE_NAME_COST * (len(pieces) > 1 and pieces[1] != "'")

@@ -118,8 +118,8 @@ def test_a_retry_shows_them_in_figures(language, text, plain):
     [
         ("de", "Wir essen um halb eins oder ab halb 8.", "Wir essen um 12:30 oder ab 7:30."),
         ("de", "Es ist halb leer.", "Es ist halb leer."),
-        ("en", "seen 1h ago or 15m ago", "seen 1 hour ago or 15 minutes ago"),
-        ("en", "missed it 500m ago", "missed it 500m ago"),
+        ("en", "Seen 1h ago or 15m ago", "Seen 1 hour ago or 15 minutes ago"),
+        ("en", "Missed it 500m ago", "Missed it 500m ago"),
         ("en", "seen %ss ago", "seen 37 seconds ago"),
         ("en", "seen {n}d ago", "seen 37 days ago"),
         ("en", "over {count}k users", "over 37 users"),

@@ -22,7 +22,7 @@ CORPUS = [
     "Wir gehen über die Straße.",
     "Je suis à l'école.",
     "Il a mangé une crème.",
-    "école",
+    "école das l'an l'ami l'eau",
 ]
 
 
