@@ -29,6 +29,7 @@ from nmt_runtime.pipeline.segment.sentences import any_cut, clause_cut
 
 _SHOUTED = Pattern(f"{OPEN}(.*?){CLOSE}")
 _BETWEEN = Pattern(rf"([^\p{{L}}\d{PLACEHOLDERS}]{{0,3}}[{PLACEHOLDERS}](?:[^\p{{L}}\p{{M}}\d])*+)")
+_TRAILING_OFF = Pattern(r"(?r)\s?(?:\. \. \.|[.…\s]*(?:…|\.\.\.))")
 _CLAUSE_END = Pattern(r"(?r)[,;:，、\s]*")
 _STOP = Pattern(f"(?!…)[{STOPS}:]")
 _SYLLABLE = Pattern(rf"[{IDEOGRAPHS}\p{{Hangul}}]")  # each is worth a few letters
@@ -47,6 +48,13 @@ class Ladder:
         presenter, text = self._presenter, segment.text
         if not self._source.letter.search(text):
             return Outcome(text, problems=("language",) * _is_sentence(text), translated=False)
+        # Models invent what was left unsaid. The layout leaves these dots on, since set phrases have them.
+        if text.endswith(("…", "..", " .")) and (dots := _TRAILING_OFF.match(text)):
+            said = yield from self.translate(segment.with_text(text[: dots.start()]))
+            return replace(
+                said.edited(lambda text: text + dots[0]),
+                understood=said.understood and said.understood + dots[0],
+            )
         is_casual = presenter.restorer.may_be_casual(text)
         return (yield from (self._casual if is_casual else self._tidy)(segment))
 

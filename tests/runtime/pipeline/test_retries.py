@@ -35,8 +35,10 @@ def test_a_dropped_clause_is_recovered_by_translating_the_halves():
 
 
 def test_when_no_stand_in_survives_the_prose_between_is_translated_and_flagged():
-    translator = scripted(lambda text: " ".join(word for word in backwards(text).split() if word.islower()))
-    assert translate(translator, "send {file} to {user} today") == (
+    def without_stand_ins(text):
+        return " ".join(word for word in backwards(text.replace("Send", "send")).split() if word.islower())
+
+    assert translate(scripted(without_stand_ins), "send {file} to {user} today") == (
         "dnes {file} ot {user} yadot",
         ["protected"],
     )
@@ -64,7 +66,7 @@ def test_an_over_long_sentence_is_split_at_clauses():
 
 
 def test_a_cut_in_mid_clause_is_flagged():
-    text = " ".join(f"door {number}" for number in range(100, 130))
+    text = " ".join(f"door {number}" for number in range(100, 130)).capitalize()
     assert translate(scripted(backwards), text) == (backwards(text), ["split"])
 
 

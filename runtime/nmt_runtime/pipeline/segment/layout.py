@@ -30,15 +30,15 @@ from nmt_runtime.pipeline.segment.sentences import any_cut, clause_cut, sentence
 MAX_SENTENCE_CHARACTERS = 1500
 
 _AROUND = rf"\s{TAGS}{ORNAMENT}\u200b\ufeff"
-_ELLIPSIS = r"(?:…|\.{3,}+|\.\ \.\ \.)"
 _LEAD = Pattern(
-    rf"""(?x) (?: [{_AROUND}•·‣⁃] | [-–—*+>\#=~_|→⇒]++(?=\s) | [-–—]++(?=\p{{L}}) | {_ELLIPSIS} | \[[\ xX]\]\s
+    rf"""(?x) (?: [{_AROUND}•·‣⁃] | [-–—*+>\#=~_|→⇒]++(?=\s) | [-–—]++(?=\p{{L}}) | \[[\ xX]\]\s
+           | … | \.{{3,}}+
            | (?: \(?(?:\d{{1,3}}|[A-Za-z]|[ivx]{{2,4}})\) | [a-z]\.(?!\s\w\.) | (?:\d{{1,3}}\.){{2,}} ) (?=\s)
            | {THING}(?=[{TAGS}]*\p{{Lu}}) | {THING}:\s | {THING}\s[-–—]\s )*+""",
 )
 _ITEM_NUMBER = Pattern(r"\d{1,3}\.\s")
 _TRAIL = Pattern(
-    rf"(?r)(?:[{_AROUND}]|{_ELLIPSIS}|(?<=[\p{{L}}\p{{M}}]\s?)(?:[–—]|--+)|(?<=\s)-"
+    rf"(?r)(?:[{_AROUND}]|(?<=[\p{{L}}\p{{M}}]\s?)(?:[–—]|--+)|(?<=\s)-"
     rf"|(?<=\s)[*#=~_|→<>]+|(?<=[!?:{FULL_STOPS}][{_AROUND}]{{0,4}}){THING}|(?<=\p{{L}}){THING}\.?)*"
 )
 _ORNAMENT_BREAK = Pattern(rf"(?<=\p{{L}}\s\p{{L}}{{2,20}}\s?){ORNAMENT}(?=\s\p{{Lu}})")
@@ -169,12 +169,12 @@ def _is_whole(text: str) -> bool:
     return (
         4 < len(text) <= MAX_SENTENCE_CHARACTERS
         and (text[0].isalpha() and not text[0].islower() and text[1] != ")")
-        and (text[-1] in STOPS and text[-1] != "…" and text[-3:-1].isalpha() and "\n" not in text)
+        and (text[-1] in STOPS and text[-3:-1].isalpha() and "\n" not in text)
     )
 
 
 def _core(text: str, language: str) -> tuple[int, int]:
-    """The sentence itself, without the bullets, ornaments, ellipses, brackets and whole pairs round it."""
+    """The sentence itself, without the bullets, ornaments, dashes, brackets and whole pairs round it."""
     if _is_whole(text):
         return 0, len(text)
     start = _LEAD.match(text).end()

@@ -20,9 +20,8 @@ CORPUS = [
     "Die Straße ist schön.",
     "Das Haus ist schon alt.",
     "Wir gehen über die Straße.",
-    "Je suis à l'école.",
     "Il a mangé une crème.",
-    "école das l'an l'ami l'eau",
+    "das",
 ]
 
 
@@ -62,7 +61,6 @@ def shown(text, languages=("en", "de")):
         ("de", "wir gehen ueber die strasse", "Wir gehen über die Straße."),
         ("de", "wo ist das haus", "Wo ist das Haus?"),
         ("fr", "il a mange une creme", "Il a mangé une crème."),
-        ("fr", "je suis à lecole", "Je suis à l'école."),
         ("hi", "अस्पताल कहाँ है", "अस्पताल कहाँ है?"),
         ("hi", "मुझे नही पता वह कहाँ है", "मुझे नहीं पता वह कहाँ है।"),
         ("hi", "मुख्य समाचार", "मुख्य समाचार"),
@@ -139,6 +137,17 @@ def test_every_language_has_sound_habits(vocabulary):
         habits = typing_habits(tag)
         assert set(habits.typed_as) <= set(habits.accents), tag
         assert restored(vocabulary, tag, "zzz zzz zzz zzz").lower().startswith("zzz zzz zzz zzz"), tag
+
+
+@pytest.mark.parametrize(
+    ("source", "typed", "meant"),
+    [
+        ("fr", "je nai pas dargent", "Je n'ai pas d'argent."),
+        ("de", "ich moechte ein groesseres zimmer", "Ich möchte ein größeres Zimmer."),
+    ],
+)
+def test_a_real_vocabulary_serves_as_a_dictionary(source, typed, meant):
+    assert Translator.load(source, "en").translate_detailed(typed).sentences[0].understood == meant
 
 
 @pytest.mark.parametrize(
