@@ -34,7 +34,6 @@ def _is_suspect(outcome: Outcome, text: str, presenter: Presenter) -> bool:
             return True
     words = text.split()
     copied = set(words).intersection(outcome.text.split())
-    return bool(copied) and (
-        len(copied) >= _MOST_COPIED * len(words)
-        or sum(map(str.islower, copied)) >= _MOST_COPIED_SMALL * len(words)
-    )
+    if len(copied) >= max(_MOST_COPIED * len(words), 2):
+        return True
+    return bool(copied) and sum(map(str.islower, copied)) >= _MOST_COPIED_SMALL * len(words)

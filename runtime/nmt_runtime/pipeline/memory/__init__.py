@@ -41,6 +41,7 @@ class Memory:
         for source, entry in list(self._entries.items()):
             if entry.kind != "label":  # which nobody types in haste
                 self._entries.setdefault(_ACCENT.sub("", source), entry)
+        self._phrases = {source.rstrip(_MARKS) for source in self._entries}
 
     def recall(self, sentence: str) -> tuple[Outcome, str] | None:
         """If the sentence is an entry, its translation and the name that follows it, if any."""
@@ -59,7 +60,9 @@ class Memory:
         opened = text.lstrip(_OPENERS)
         inner = opened.rstrip(_CLOSERS)
         phrase = inner.rstrip(_MARKS)
-        key, mark = _folded(phrase), inner[len(phrase) :].translate(_PLAIN_MARKS)
+        if (key := _folded(phrase)) not in self._phrases:
+            return None
+        mark = inner[len(phrase) :].translate(_PLAIN_MARKS)
         with_mark = self._entries.get(key + mark.replace("...", "…")) if mark and not before_name else None
         if not (entry := with_mark or self._entries.get(key)) or (before_name and entry.kind != "speech"):
             return None

@@ -17,12 +17,13 @@ _SIGN = re.compile(
 _ARMOUR = r"(?<!-) -{4,5} \ ? (?:BEGIN|END) \ [A-Z0-9\ ,./\#]{1,60}+ -{4,5}"
 # A blank line may part a PEM block's headers from its data, so each piece must be known alone as well.
 _CANDIDATE = Pattern(
-    rf"""(?xm) (?P<sure>
-        {_ARMOUR} (?<!END.{{1,70}}) (?: \r?\n [\ \t>]*+ [A-Z][\w-]++:\ (?:(?!----)[^\r\n<])*+ )*+
+    rf"""(?x) (?P<sure>
+        {_ARMOUR} (?<!END.{{1,70}}) (?: (?:\r\n?|\n) [\ \t>]*+ [A-Z][\w-]++:\ (?:(?!----)[^\r\n<])*+ )*+
         (?: (?: [\s>]++ [A-Za-z0-9+/=]++ )*+ [\s>]*+ (?=-++\ ?END) {_ARMOUR} )?
       | {_ARMOUR}
     ) | (?<![\p{{Latin}}\d]) (?: (?P<sure>
-        (?: ssh | ecdsa | sk ) -[\w@.-]{{3,40}}+ \ AAAA[A-Za-z0-9+/]++=*+ (?: \ [\w@.-]*\w (?=\ *\r?$) )?
+        (?: ssh | ecdsa | sk ) -[\w@.-]{{3,40}}+ \ AAAA[A-Za-z0-9+/]++=*+
+        (?: \ [\w@.-]*\w (?=\ *+(?![^\r\n])) )?
       | \p{{AHex}}{{8}} (?: -\p{{AHex}}{{4}} ){{3}} -\p{{AHex}}{{12}} (?![A-Za-z0-9])
       | \p{{AHex}}{{2}} (?: :\p{{AHex}}{{2}} ){{5,}}+ (?![A-Za-z0-9])
       | \$[0-9a-z]{{1,9}}\$ [\w./$=,+]{{20,}}+ (?<![.,])
@@ -33,9 +34,9 @@ _UNBROKEN = Pattern(r"[A-Za-z0-9]++")
 _WORD = Pattern(r"[A-Za-z][a-z]{5,}")  # longer than chance makes, as in "H5N1-infected"
 _HEX = Pattern(r"(?=.*\d)(?=.*[A-Fa-f])(?:0x)?\p{AHex}{7,}")
 _PADDED = Pattern(r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|(?<=.)[A-Za-z0-9+/]{3}=)|=[A-Za-z0-9+/]{4}")
-_NEXT_LINE = Pattern(r"[ \t]*+\r?\n[ \t>]*+")
-_LINE_START = Pattern(r"(?m)(?<=^[ \t>]{0,40})")
-_LINE_END = Pattern(r"(?m)[ \t]*+\r?$")
+_NEXT_LINE = Pattern(r"[ \t]*+(?:\r\n?|\n)[ \t>]*+")
+_LINE_START = Pattern(r"(?<=(?:^|[\r\n])[ \t>]{0,40})")
+_LINE_END = Pattern(r"[ \t]*+(?![^\r\n])")
 _SHORTEST = 12  # characters
 _LONGEST_PART = 31  # of a name that mixes words and digits
 _MOST_PER_SWITCH = 6  # characters; random text switches every two or three, and a name at each word
@@ -60,7 +61,7 @@ def find_blocks(text: str, start: int = 0, end: int | None = None) -> Iterator[t
     for first, last in find_opaque(text, start, end):
         data, gap = text[first:last], _NEXT_LINE.match(text, last)
         in_sentence = " " not in data and gap and text[gap.end() : gap.end() + 1].islower()
-        if "\n" in data or (
+        if len(data.splitlines()) > 1 or (
             _LINE_START.match(text, first) and _LINE_END.match(text, last) and not in_sentence
         ):
             yield first, last

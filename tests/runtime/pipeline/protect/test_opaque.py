@@ -92,6 +92,14 @@ def test_a_block_keeps_its_lines(tmp_path, extension, gap):
         assert set(seen.split()) <= set(text.replace(block, "").split())
 
 
+@pytest.mark.parametrize("extension", ["txt", "md"])
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+def test_a_block_keeps_other_line_ends(tmp_path, extension, end):
+    block = f"\n{blocks(1)[0]}\n".replace("\n", end)
+    written, _ = through(tmp_path, extension, f"Please paste this.{block}Then send it.")
+    assert written == f"Please etsap siht.{block}Then dnes ti.\n"
+
+
 def test_a_hash_that_wrapping_left_alone_stays_in_its_sentence(tmp_path):
     digest = random.Random(0).randbytes(32).hex()
     text = f"The checksum of the file that you have just downloaded must be\n{digest}\nand no other."
