@@ -12,7 +12,7 @@ from nmt_runtime.languages.scripts import IDEOGRAPHS, SCRIPT_STOPS, WORD
 from nmt_runtime.languages.tags import language_name
 
 # The identifier's probabilities. Leaving a sentence without a flag takes far more than flagging it.
-_DOUBTFUL_SOURCE = 0.015
+_DOUBTFUL_SOURCE, _UNLIKELY_SOURCE = 0.015, 0.1
 _SURE_TARGET, _SURE_ODDS = 0.3, 30
 _LIKELY_TARGET, _LIKELY_ODDS = 0.1, 10
 
@@ -36,6 +36,8 @@ def other_language(sentence: str, source: str, target: str) -> Literal["target",
         # It may only quote the target language, and then its own words must not be left in silence.
         clauses = filter(None, map(_telling_words, _CLAUSE_END.split(sentence)))
         return "unknown" if any(gt(*shares(each, source, target)) for each in clauses) else "target"
+    if _DOUBTFUL_SOURCE <= ours < _UNLIKELY_SOURCE:  # then words with capitals may be nouns, and settle it
+        ours = shares(sentence, source)[0]
     return "unknown" if ours < _DOUBTFUL_SOURCE or theirs > max(_LIKELY_TARGET, _LIKELY_ODDS * ours) else None
 
 

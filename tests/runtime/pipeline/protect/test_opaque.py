@@ -102,10 +102,10 @@ def test_a_block_keeps_other_line_ends(tmp_path, extension, end):
 
 def test_a_hash_that_wrapping_left_alone_stays_in_its_sentence(tmp_path):
     digest = random.Random(0).randbytes(32).hex()
-    text = f"The checksum of the file that you have just downloaded must be\n{digest}\nand no other."
+    text = f"The checksum of the file that you have just downloaded must be\n{digest}\nand stay so."
     written, seen = through(tmp_path, "txt", text)
     assert digest in written
-    assert re.fullmatch(r"The .* must be \S+ and no other\.", seen)
+    assert re.fullmatch(r"The .* must be \S+ and stay so\.", seen)
 
 
 def test_nearly_all_random_tokens_are_found():
