@@ -136,7 +136,7 @@ class Ladder:
         presenter, text = self._presenter, segment.text
         if not has_prose(text):
             return Outcome(text, translated=False)
-        if len(text) <= retries.LONGEST_PHRASE and text in presenter.names.people(text):
+        if text[-1].isalpha() and text in presenter.names.people(text):
             return Outcome(text)
         trial = Trial(presenter, self._searches, segment)
         if len(trial.first.ids) > presenter.safe_limit and (cut := clause_cut(text, presenter.source)):

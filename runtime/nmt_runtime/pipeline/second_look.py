@@ -28,9 +28,10 @@ def second_look(trial: Trial, outcome: Outcome) -> Work[Outcome]:
     presenter, text = trial.presenter, trial.text
     if names := presenter.names.mistaken(text, outcome.text):
         outcome = yield from _with_names_hidden(trial, outcome, names)
-    if trial.checker.length <= _LONGEST_SHORT and _is_suspect(trial, outcome):
+    differs = negation_differs(text, outcome.text, presenter.source, presenter.target)
+    if trial.checker.length <= _LONGEST_SHORT and (differs or _is_suspect(trial, outcome)):
         return (yield from _best_explained(trial, outcome))
-    if _negates(trial, outcome.text):
+    if differs and _negates(trial, outcome.text):
         others = yield from _others(trial, outcome, [trial.first])
         return _chosen(others) if others else outcome.flagged("negation")
     return outcome
@@ -49,17 +50,15 @@ def _with_names_hidden(trial: Trial, outcome: Outcome, names: list[str]) -> Work
         first, *rest = hidden.text.split(name)
         hidden.text = first + "".join(hidden.hide(name) + after for after in rest)
     attempt = replace(trial.presenter.attempt(hidden), literals=hidden.hidden_since(trial.segment))
-    if trial.presenter.fits(attempt) and (other := (yield from trial.run([attempt]))).translated:
-        return other
-    return outcome.flagged("name")
+    other = (yield from trial.run([attempt])) if trial.presenter.fits(attempt) else outcome
+    is_mended = other.translated and all(name in other.text for name in names)
+    return other if is_mended else outcome.flagged("name")
 
 
 def _is_suspect(trial: Trial, outcome: Outcome) -> bool:
     presenter, length, output = trial.presenter, trial.checker.length, outcome.text
     if outcome.score < _UNSURE or (trial.first.open_ended and length <= _LONGEST_LABEL):
         return output != trial.text
-    if negation_differs(trial.text, output, presenter.source, presenter.target):
-        return True
     if outcome.score > _SURE and presenter.languages[1].spoken_length(output) < _WORDY * length:
         return False
     lost, adds = _table_faults(trial, output)
@@ -99,16 +98,18 @@ def _merit(trial: Trial, output: Outcome | Alternative, back: list[float]) -> fl
 
 
 def _without_reverse(trial: Trial, first: Outcome) -> Work[Outcome]:
-    """The table judges alone, so it must find both a word lost and a word added."""
-    negates, is_name = _negates(trial, first.text), trial.presenter.names.is_lone(trial.text)
-    gains_words = is_name and first.text.count(" ") > trial.text.count(" ") + 1
-    if not (negates or gains_words or all(_table_faults(trial, first.text))):
+    """The table must find both a word lost and a word added. It is too loose to vouch for a replacement."""
+    text, negates = trial.text, _negates(trial, first.text)
+    is_unsound = all(_table_faults(trial, first.text))
+    is_padded = trial.presenter.names.is_lone(text) and first.text.count(" ") > text.count(" ") + 1
+    if not (negates or is_unsound or is_padded):
         return first
-    for attempts in ([trial.first], _respelt(trial)):
-        others = yield from _others(trial, first, attempts)
-        if others := [each for each in others if not any(_table_faults(trial, each.text))]:
-            return _chosen(others)
-    return first.flagged("negation" if negates else "meaning")
+    others = yield from _others(trial, first, [trial.first, *_respelt(trial)])
+    if is_padded and (copies := [each for each in others if each.text == text]):
+        return _chosen(copies)
+    if not (others := [each for each in others if not any(_table_faults(trial, each.text))]):
+        return first.flagged("negation" if negates else "meaning")
+    return _chosen(others) if negates else _chosen(others).flagged("meaning")
 
 
 def _others(trial: Trial, first: Outcome, attempts: list[Attempt]) -> Work[list[Alternative]]:

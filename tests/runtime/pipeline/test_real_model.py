@@ -14,6 +14,7 @@ from nmt_runtime.formats.registry import format_for
 from nmt_runtime.models.manifest import read_manifest, verify_files
 from nmt_runtime.pipeline.protect.stand_ins import KINDS, calibrate
 from nmt_runtime.pipeline.remedies import Remedy
+from support.cases import faults
 from support.scripted_translator import passage, written
 
 # Each source, and a pattern that any good translation matches.
@@ -144,21 +145,6 @@ def test_calibration_writes_the_kinds_that_come_through(t5_small, tmp_path):
     verify_files(folder, manifest)
     assert all(len(each.stand_ins) > 1 and set(each.stand_ins) <= set(KINDS) for each in manifest.directions)
     assert all(each.remedies == tuple(Remedy) for each in manifest.directions)
-
-
-def faults(case, output):
-    source = case["input"]
-    yield from (
-        f"keeps {text!r}" for text in case.get("keeps", ()) if output.count(text) != source.count(text)
-    )
-    yield from (f"has {pattern!r}" for pattern in case.get("has", ()) if not re.search(pattern, output))
-    yield from (f"lacks {pattern!r}" for pattern in case.get("lacks", ()) if re.search(pattern, output))
-    if case.get("same") and output != source:
-        yield "same"
-    if "lines" in case and len(output.splitlines()) != case["lines"]:
-        yield "lines"
-    if "max_ratio" in case and len(output) > case["max_ratio"] * len(source):
-        yield "max_ratio"
 
 
 def test_every_shared_hard_input_passes(german, shared):

@@ -10,7 +10,7 @@ from nmt_runtime.pipeline.restore.casing import Casing
 from nmt_runtime.pipeline.restore.rules import spelling_rules
 
 _PAIR = Pattern(r"(\p{Lu}\p{Ll}++)\.? (?=(\p{Lu}\p{Ll}++(?:[ -]?\p{Lu}\p{Ll}++)?)(?!\w))")
-_GLOSS = Pattern(r"(?<=\w) ?[(（][^()（）]*+[)）]?(?=\W*$)")
+_GLOSS = Pattern(r"(?<=\w) ?[(（][^()（）.!?。]*+[)）]?(?=\W*$)")
 _MAY_BE_BRACKETED = Pattern(r"[(（\[,，、:;/–—]| - ")
 _STEM = 4  # letters that a case ending leaves alone
 

@@ -10,18 +10,17 @@ _START, _END = r"(?<![\p{L}\p{M}])", r"(?![\p{L}\p{M}])"
 
 
 @lru_cache(256)
-def _pattern(language: str, field: str) -> Pattern:
-    """One list of `languages/data/negation.toml`, which explains them."""
+def _pattern(language: str, *fields: str) -> Pattern:
+    """Some lists of `languages/data/negation.toml`, which explains them."""
     at_start, anywhere = list[str](), list[str]()
-    for term in read_data(language, "negation")[field].split():
+    for term in " ".join(read_data(language, "negation")[field] for field in fields).split():
         source = term.strip("*").replace("_", " ") + _END * (not term.endswith("*"))
         (anywhere if term.startswith("*") else at_start).append(source)
     return Pattern("|".join([f"{_START}(?:{'|'.join(at_start)})"] * bool(at_start) + anywhere))
 
 
 def _has(text: str, language: str, *fields: str) -> bool:
-    text = text.lower().replace("’", "'")
-    return any(_pattern(language, field).search(text) for field in fields)
+    return _pattern(language, *fields).search(text.lower().replace("’", "'")) is not None
 
 
 def negation_differs(text: str, output: str, source: str, target: str) -> bool:
