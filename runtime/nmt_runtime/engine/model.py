@@ -12,7 +12,7 @@ from nmt_runtime.engine.decoder import Network
 from nmt_runtime.engine.lone import LONE_THREADS, Networks
 from nmt_runtime.engine.protocol import Hypothesis, IdPair, OnBatch, Reading, Request
 from nmt_runtime.engine.rescoring import read_pairs
-from nmt_runtime.engine.scheduler import schedule, usable_cores
+from nmt_runtime.engine.scheduler import MAX_BATCH_TOKENS, schedule, usable_cores
 from nmt_runtime.engine.search import (
     LIVE_MARGIN,
     NARROW_MARGIN,
@@ -30,6 +30,7 @@ from nmt_runtime.options import EngineOptions, SearchOptions
 
 # In source tokens. A short sentence costs little to search in full, and one word may be all its meaning.
 _LONGEST_UNPRUNED = 12
+_LISTED_BATCH_TOKENS = 2400  # each sentence also holds its own columns of the output layer
 
 
 def _open_lone_network(folder: Path, manifest: Manifest) -> Network:
@@ -117,8 +118,9 @@ class Model:
                     hypothesis.text = self._spell(hypothesis.ids, request.text)
             return checked(on_batch(beams))
 
+        budget = _LISTED_BATCH_TOKENS if self.network.shortlist else MAX_BATCH_TOKENS
         with self._networks.lend(len(requests)) as network:
-            schedule(checked(requests), (self, direction), search, deliver, self.threads)
+            schedule(checked(requests), (self, direction), search, deliver, self.threads, budget)
 
     def log_probs(self, source_ids: Sequence[int], target_ids: Sequence[int], direction: Direction) -> Scores:
         """The distribution [len(target_ids), vocabulary] from which each target id is to be drawn."""

@@ -30,27 +30,32 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def batch_size(longest: int, usual: int, lanes: int) -> int:
+def batch_size(longest: int, usual: int, lanes: int, tokens: int = MAX_BATCH_TOKENS) -> int:
     """The most sentences that a batch may hold.
 
     Half of its state is the sources', padded to the longest. The rest grows only until the usual one ends.
     """
-    budget = MAX_BATCH_TOKENS * 3 // (2 + lanes)  # a wider beam holds more state for each token
+    budget = tokens * 3 // (2 + lanes)  # a wider beam holds more state for each token
     return max(1, min(2 * budget // (padded(longest) + padded(usual)), MAX_BATCH_ROWS // lanes))
 
 
 def schedule(
-    requests: Sequence[Request], key: Hashable, search: Search, on_batch: OnBatch, workers: int
+    requests: Sequence[Request],
+    key: Hashable,
+    search: Search,
+    on_batch: OnBatch,
+    workers: int,
+    batch_tokens: int = MAX_BATCH_TOKENS,
 ) -> None:
     """Answer the requests, and those that `on_batch` returns. Calls with an equal `key` search alike."""
     # A batch cannot be interrupted, so short calls have workers that long ones never occupy.
     is_long = sum(request.tokens for request in requests) > LONG_CALL_TOKENS
-    _scheduler(workers, is_long).run(_Call(key, search), requests, on_batch)
+    _scheduler(workers, is_long).run(_Call(key, search, batch_tokens), requests, on_batch)
 
 
 class _Call:
-    def __init__(self, key: Hashable, search: Search) -> None:
-        self.key, self.search = key, search
+    def __init__(self, key: Hashable, search: Search, batch_tokens: int) -> None:
+        self.key, self.search, self.batch_tokens = key, search, batch_tokens
         self.waiting = defaultdict[Hashable, list[Request]](list)  # by kind, with the longest last
         self.tokens = 0  # of the requests that wait or run
         self.inbox = queue.SimpleQueue[dict[Request, list[Hypothesis]] | Exception]()
@@ -145,9 +150,8 @@ class _Scheduler:
             waiting = call.waiting[kind]
             while waiting and (tokens < share or len(batch) < at_least):
                 own = waiting[-1].tokens
-                size = batch_size(
-                    max(longest, own), -(-(tokens + own) // (len(batch) + 1)), waiting[-1].lanes
-                )
+                usual = -(-(tokens + own) // (len(batch) + 1))
+                size = batch_size(max(longest, own), usual, waiting[-1].lanes, call.batch_tokens)
                 if len(batch) >= size + min(narrow, int(size * _NARROW_SHARE)):
                     break
                 longest, tokens, narrow = max(longest, own), tokens + own, narrow + waiting[-1].is_narrow
