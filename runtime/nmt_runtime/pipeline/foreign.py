@@ -36,4 +36,5 @@ def _is_suspect(outcome: Outcome, text: str, presenter: Presenter) -> bool:
     copied = set(words).intersection(outcome.text.split())
     if len(copied) >= max(_MOST_COPIED * len(words), 2):
         return True
-    return bool(copied) and sum(map(str.islower, copied)) >= _MOST_COPIED_SMALL * len(words)
+    small = [word for word in copied if word.islower() and len(word) > 2]  # languages share the shortest
+    return bool(small) and len(small) >= _MOST_COPIED_SMALL * len(words)
