@@ -16,7 +16,7 @@ from nmt_runtime.pipeline.placeholders import ATOM
 from nmt_runtime.pipeline.restore.casing import capitalised
 
 _LONGEST_SHORT, _LONGEST_LABEL, _LONGEST_PHRASE = 48, 28, 16  # in letters of English
-_SCANT, _WORDY = 0.85, 1.4  # times the expected length
+_SCANT, _WORDY = 0.85, 1.6  # times the expected length
 _SURE, _UNSURE = -0.12, -0.35  # mean log-probabilities of the output
 # Log-probabilities of one source token under the reverse model. A fair paraphrase often falls below both.
 _EXPLAINED, _UNEXPLAINED = -4.0, -7.0
@@ -28,6 +28,8 @@ def second_look(trial: Trial, outcome: Outcome) -> Work[Outcome]:
     presenter, text = trial.presenter, trial.text
     if names := presenter.names.mistaken(text, outcome.text):
         outcome = yield from _with_names_hidden(trial, outcome, names)
+        if outcome.problems:
+            return outcome
     differs = negation_differs(text, outcome.text, presenter.source, presenter.target)
     if trial.checker.length <= _LONGEST_SHORT and (differs or _is_suspect(trial, outcome)):
         return (yield from _best_explained(trial, outcome))
@@ -45,6 +47,8 @@ def lost_a_clause(trial: Trial, outcome: Outcome) -> Work[bool]:
 
 
 def _with_names_hidden(trial: Trial, outcome: Outcome, names: list[str]) -> Work[Outcome]:
+    if names == [trial.text]:
+        return Outcome(trial.text)
     hidden = trial.segment.with_text(trial.text)
     for name in names:
         first, *rest = hidden.text.split(name)
@@ -56,11 +60,11 @@ def _with_names_hidden(trial: Trial, outcome: Outcome, names: list[str]) -> Work
 
 
 def _is_suspect(trial: Trial, outcome: Outcome) -> bool:
-    presenter, length, output = trial.presenter, trial.checker.length, outcome.text
+    length, output = trial.checker.length, outcome.text
     if outcome.score < _UNSURE or (trial.first.open_ended and length <= _LONGEST_LABEL):
         return output != trial.text
-    if outcome.score > _SURE and presenter.languages[1].spoken_length(output) < _WORDY * length:
-        return False
+    if (is_wordy := _is_wordy(trial, output)) or outcome.score > _SURE:
+        return is_wordy
     lost, adds = _table_faults(trial, output)
     return (lost or adds) if length <= _LONGEST_LABEL else (lost and adds)
 
@@ -76,7 +80,8 @@ def _best_explained(trial: Trial, first: Outcome) -> Work[Outcome]:
     (lost, adds), is_phrase = _table_faults(trial, first.text), trial.checker.length <= _LONGEST_PHRASE
     # Of a word that is cut into pieces, the table knows little.
     is_known = all(map(trial.presenter.source_casing.is_known, WORD.findall(trial.text)))
-    is_doubtful = negates or (adds and is_known and (lost or is_phrase))
+    is_padded = is_phrase and not trial.first.open_ended and _is_wordy(trial, first.text)  # labels often grow
+    is_doubtful = negates or is_padded or (adds and is_known and (lost or is_phrase))
     may_be_rote = is_doubtful or (is_phrase and (lost or adds)) or trial.presenter.names.is_lone(trial.text)
     least = _merit(trial, first, back) + _LEAST_GAIN
     for attempts in ([trial.first], _respelt(trial) if may_be_rote else []):
@@ -154,6 +159,10 @@ def _chosen(ranked: list[Alternative]) -> Outcome:
 def _table_faults(trial: Trial, output: str) -> tuple[bool, bool]:
     evidence, ids, output = trial.presenter.evidence, trial.first.ids, _shown(output)
     return bool(evidence.lost(ids, output)), evidence.adds(ids, output)
+
+
+def _is_wordy(trial: Trial, output: str) -> bool:
+    return trial.presenter.languages[1].spoken_length(output) > _WORDY * trial.checker.length
 
 
 def _negates(trial: Trial, output: str) -> bool:

@@ -21,6 +21,9 @@ MENDED = {
     "Netherlands": r"^Países Baixos$",
     "Emma Stone": r"^Emma Stone$",
     "Ngozi Okafor": r"^Ngozi Okafor$",
+    "Keisha Brown": r"^Keisha Brown$",
+    "Thank you all.": r"todos",
+    "Grant Access": r"(?i)acesso",
     "Unit Price": r"^Preço",
     "We strongly disagree with the plan.": r"(?i)discord",
 }

@@ -9,9 +9,9 @@ from nmt_runtime.languages.scripts import WORD
 from nmt_runtime.pipeline.restore.casing import Casing
 from nmt_runtime.pipeline.restore.rules import spelling_rules
 
-_PAIR = Pattern(r"(\p{Lu}\p{Ll}++)\.? (?=(\p{Lu}\p{Ll}++(?:[ -]?\p{Lu}\p{Ll}++)?)(?!\w))")
-_GLOSS = Pattern(r"(?<=\w) ?[(（][^()（）.!?。]*+[)）]?(?=\W*$)")
-_MAY_BE_BRACKETED = Pattern(r"[(（\[,，、:;/–—]| - ")
+_PAIR = Pattern(r"(\p{Lu}\p{Ll}++)\.? (?=((?:\p{Lu}\. )?\p{Lu}\p{Ll}++(?:[ -]?\p{Lu}\p{Ll}++)?)(?!\w))")
+_GLOSS = Pattern(r"(?<=\S) ?[(（][^()（）.!?。]*+[)）]?(?=\W*$)")
+_MAY_BE_BRACKETED = Pattern(r"[(（\[]|[,，、:;/–—].| - ")
 _STEM = 4  # letters that a case ending leaves alone
 
 
@@ -44,7 +44,9 @@ class Names:
                 found.append(rest)
             elif first in rules.given and (name := f"{first} {rest}") in text:
                 # "Mark Read" is an order, and where nouns have capitals, so may the word after any name.
-                is_plain = not self._casing.is_common(first) and (name == text or not rules.capital_nouns)
+                is_plain = not self._casing.is_known(first.lower()) and (
+                    name == text or not rules.capital_nouns
+                )
                 is_grammar = rest.split()[0].lower() in spelling_rules(self._source).grammar_words
                 if not is_grammar and (self._is_surname(rest) or (is_plain and name == text)):
                     found.append(name)
@@ -52,7 +54,11 @@ class Names:
 
     def mistaken(self, text: str, output: str) -> list[str]:
         """Those with a word that the output lacks. A pope or a king may have a name of his own there."""
-        return [name for name in self.people(text) if self._is_translated(name, output)]
+        first, _, rest = text.partition(" ")
+        # Alone before a surname, a rare word that the model copies is a given name too.
+        is_given = self.kept and rest in _rules(self._source).surnames and output.startswith(f"{first} ")
+        names = [text] if is_given and not self._casing.is_known(first) else self.people(text)
+        return [name for name in names if self._is_translated(name, output)]
 
     def is_lone(self, text: str) -> bool:
         """Whether it is only capitalised words that the model hardly knows in lower case."""
@@ -62,8 +68,9 @@ class Names:
     def _is_surname(self, words: str) -> bool:
         rules = _rules(self._source)
         return all(
-            word in rules.surnames or not (rules.capital_nouns or self._casing.is_common(word))
+            word in rules.surnames or (not rules.capital_nouns and self._casing.is_name(word))
             for word in WORD.findall(words)
+            if len(word) > 1
         )
 
     def _is_translated(self, name: str, output: str) -> bool:

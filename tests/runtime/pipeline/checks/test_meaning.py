@@ -86,6 +86,7 @@ def test_any_translation_is_checked_for_negation_and_script(text, output, target
     [
         ("Ngozi Okafor", "Ngozi Okafor (em inglês)", "Ngozi Okafor"),
         ("Ask Zorbo.", "Pergunte a Zorbo (em.", "Pergunte a Zorbo."),
+        ("Zorbo:", "Zorbo: (em inglês)", "Zorbo:"),
         ("Cancelar", "Cancel Cancel", "Cancel"),
         ("Zorbo (new)", "Zorbo (novo)", "Zorbo (novo)"),
         ("Optional name", "Nome (opcional)", "Nome (opcional)"),
