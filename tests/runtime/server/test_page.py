@@ -71,7 +71,7 @@ def test_a_whole_visit_by_keyboard(page):
 
 def test_a_late_reply_never_replaces_a_newer_one(page, models):
     page.locator("#source").select_option("en")
-    page.locator("#text").fill("Please wait. " * 200)
+    page.locator("#text").fill(" ".join(f"Please wait for bus {number}." for number in range(100)))
     models.await_held()
     page.locator("#text").fill("Good day.")
     expect(page.locator("#translation")).to_have_text("Good yad.")
@@ -79,7 +79,7 @@ def test_a_late_reply_never_replaces_a_newer_one(page, models):
     page.locator("#picker").set_input_files(
         {"name": "a.txt", "mimeType": "text/plain", "buffer": b"See you."}
     )
-    expect(page.locator("#files a")).to_be_visible()  # which came through the same lane, after it
+    expect(page.locator("#files a")).to_be_visible()  # by now the late reply has had its chance
     expect(page.locator("#translation")).to_have_text("Good yad.")
     expect(page.locator("#error")).to_be_hidden()
 
