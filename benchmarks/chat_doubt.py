@@ -1,103 +1,67 @@
-"""Sets the chat's doubt thresholds on dev data, and scores marked and unmarked turns on test data.
+"""Sets the chat's doubt limit for a model on a third of some casual turns, and scores the mark on the rest.
 
-    python benchmarks/chat_doubt.py DATA
+    python benchmarks/chat_doubt.py en de --model starter-de-fr
 
-DATA holds dev/tatoeba.en-xx.tsv and test/tatoeba.en-xx.{en,xx}. A threshold is the highest that marks at most
-one in ten good translations. That depends little on the model, since it does not ask how many are good.
+chat_turns.tsv holds model-written turns, and translations of them that are model-labelled. One is wrong if
+the listener would take another meaning from it, or none. A translation that has no label there is printed
+and left out: add it to the file.
 """
 
 import argparse
-from collections.abc import Iterator, Sequence
+import csv
 from pathlib import Path
 from threading import Event
 from typing import NamedTuple
 
-from nmt_runtime.jobs.scoring import score
-from nmt_tui.conversation import doubt
-from nmt_tui.conversation.interpreter import BEAM, Interpreter, Request
+import regex
+
+from nmt_tui.conversation.interpreter import Interpreter, Request
 from nmt_tui.conversation.library import Library
 from nmt_tui.conversation.turns import other
 
-GOOD = 0.6  # likeness to the reference
-FALSE_ALARMS = 0.1
+TURNS = Path(__file__).with_name("chat_turns.tsv")
+FALSE_ALARMS = 0.12  # on the turns that set the limit; a little under the aim, since they are few
 
 
 class Sample(NamedTuple):
-    text: str
-    reference: str
-    flagged: bool
-    two_way: float  # confidence
-    one_way: float
+    wrong: bool
+    marked: bool
+    doubt: float  # infinite where a check failed
 
 
-def read_pairs(data: Path, split: str, language: str, count: int) -> list[tuple[str, ...]]:
-    stem = data / split / f"tatoeba.en-{language}"
-    if split == "dev":
-        return [
-            tuple(line.split("\t")) for line in Path(f"{stem}.tsv").read_text("utf-8").splitlines()[:count]
-        ]
-    sides = (Path(f"{stem}.{side}").read_text("utf-8").splitlines()[:count] for side in ("en", language))
-    return list(zip(*sides, strict=True))
-
-
-def samples(interpreter: Interpreter, source: str, pairs: Sequence[tuple[str, ...]]) -> Iterator[Sample]:
-    backend, wanted = interpreter.backend, Event()
-    # Translated together first, for speed: the turns then find their sentences in the backend's memory.
-    together = backend.translate("\n\n".join(text for text, _ in pairs), source, BEAM, wanted)
-    backend.translate(together.text, other(backend.pair, source), BEAM, wanted)
-    for text, reference in pairs:
-        turn = interpreter.interpret(Request(text=text, speaker=source, known=True), wanted)
-        assert turn.wording, turn.error
-        wording = interpreter.check(turn, turn.wording, wanted)
-        confidences = (doubt.confidence(text, wording.score, back) for back in (wording.back, None))
-        yield Sample(wording.text, reference, bool(wording.problems), *confidences)
-
-
-def fit(dev: Sequence[Sample], measure: str) -> float:
-    good = sorted(getattr(each, measure) for each in dev if doubt.likeness(each.text, each.reference) >= GOOD)
-    return int(good[int(FALSE_ALARMS * len(good))] * 100) / 100
-
-
-def row(name: str, test: Sequence[Sample], measure: str, threshold: float) -> str:
-    groups: dict[bool, list[Sample]] = {True: [], False: []}
-    for each in test:
-        groups[each.flagged or getattr(each, measure) < threshold].append(each)
-    # chrF is the same for every language.
-    scores = [
-        f"{score([each.text for each in group], [each.reference for each in group], 'en').chrf:.1f}"
-        if group
-        else "none"
-        for group in groups.values()
-    ]
-    return f"| {name} | {len(groups[True]) / len(test):.0%} | {scores[0]} | {scores[1]} |"
+def words(text: str) -> str:
+    return " ".join(regex.findall(r"\w+", text.casefold()))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--count", type=int, default=120, help="sentences for each direction and split")
-    parser.add_argument("--languages", nargs="+", default=["de", "fr", "hi", "ko"])
-    parser.add_argument("--model", action="append")
+    parser.add_argument("pair", nargs=2)
+    parser.add_argument("--model", action="append", required=True)
+    parser.add_argument("--speaker", help="only this language's turns")
     arguments = parser.parse_args()
-    library = Library(arguments.model or ["starter"])
-    found: dict[str, dict[str, list[Sample]]] = {"dev": {}, "test": {}}
-    for language in arguments.languages:
-        interpreter = Interpreter(library.open(library.coverage(("en", language))))
-        for split, directions in found.items():
-            pairs = read_pairs(arguments.data, split, language, arguments.count)
-            directions[f"en→{language}"] = list(samples(interpreter, "en", pairs))
-            directions[f"{language}→en"] = list(
-                samples(interpreter, language, [pair[::-1] for pair in pairs])
-            )
-    dev, test = ([each for group in directions.values() for each in group] for directions in found.values())
-    two_way, one_way = fit(dev, "two_way"), fit(dev, "one_way")
-    print(f"THRESHOLD = {two_way} (doubt.py has {doubt.THRESHOLD})")
-    print(f"ONE_WAY_THRESHOLD = {one_way} (doubt.py has {doubt.ONE_WAY_THRESHOLD})")
-    print(f"\nAt those thresholds, on {arguments.count} test sentences a direction:\n")
-    print("| Direction | Marked | chrF, marked | chrF, others |\n|---|---|---|---|")
-    for name, group in (found["test"] | {"all": test}).items():
-        print(row(name, group, "two_way", two_way))
-    print(row("all, by the score alone", test, "one_way", one_way))
+    library, pair = Library(arguments.model), tuple(arguments.pair)
+    interpreter = Interpreter(library.open(library.coverage(pair)))
+    with TURNS.open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+    labels = {(row["text"], words(row["translation"])): row["label"] == "wrong" for row in rows}
+    rows = [row for row in rows if {row["from"], row["to"]} == set(pair)]
+    parts: dict[str, list[Sample]] = {"set": [], "test": []}
+    for part, speaker, text in dict.fromkeys((row["part"], row["from"], row["text"]) for row in rows):
+        if arguments.speaker not in (None, speaker):
+            continue
+        turn = interpreter.interpret(Request(text=text, speaker=speaker, known=True), Event())
+        assert turn.wording, turn.error
+        wording = interpreter.check(turn, turn.wording, Event())
+        if (wrong := labels.get((text, words(wording.text)))) is None:
+            print(part, speaker, other(pair, speaker), text, wording.text, "?", sep="\t")
+        else:
+            doubt = float("inf") if wording.problems else interpreter.doubt(turn, wording)
+            parts[part].append(Sample(wrong, wording.doubtful, doubt))
+    right = sorted(each.doubt for each in parts["set"] if not each.wrong)
+    print(f"The limit should be {right[int((1 - FALSE_ALARMS) * len(right))]:.2f}. At the present one:")
+    for name, wrong in (("wrong", True), ("right", False)):
+        marks = [each.marked for each in parts["test"] if each.wrong == wrong]
+        print(f"{sum(marks)} of {len(marks)} {name} turns are marked ({sum(marks) / len(marks):.0%})")
 
 
 if __name__ == "__main__":

@@ -80,6 +80,12 @@ class FakeBackend:
         others = tuple(Alternative(each, score - 0.1 * rank) for rank, each in enumerate(rest, 1))
         return Translation(best, score, (), others, (Sentence(text, best, score, (), others),))
 
+    def unexplained(self, text, translation, source):
+        return None
+
+    def doubt_limit(self, source):
+        return 1.3
+
     def _wait(self, text):
         if text in self.gates:
             assert self.gates[text].wait(PATIENCE)

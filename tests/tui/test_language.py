@@ -8,12 +8,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nmt_runtime import Translator
 from nmt_runtime.pipeline.outcome import Alternative
 from nmt_runtime.translator import Sentence, Translation
 from nmt_tui.commands import KEYS
 from nmt_tui.conversation import phrases
 from nmt_tui.conversation.backend import LocalBackend
-from nmt_tui.conversation.doubt import is_doubtful, likeness
+from nmt_tui.conversation.doubt import doubt, likeness, limit, unexplained
 from nmt_tui.conversation.interpreter import Interpreter, Request
 from nmt_tui.conversation.politeness import find_address
 from nmt_tui.conversation.romanisation import romanise
@@ -103,13 +104,29 @@ def test_politeness_is_chosen_for_each_sentence_but_not_at_any_cost():
     assert (wording.text, wording.not_offered) == ("Rauchen Sie? Gut.\n\nTrinkst du?", "formal")
 
 
-def test_doubt_heeds_both_the_score_and_the_round_trip():
+def test_doubt_heeds_both_the_score_and_what_is_lost():
     assert likeness("Where is it?", "where is it") == 1
-    assert not is_doubtful("Where is the station?", -0.5, "Where is the station?")
-    assert is_doubtful("Where is the station?", -0.5, "I like my dog.")
-    assert not is_doubtful("Where is the station?", -0.05, "Where is the train stop?")
-    assert is_doubtful("Where is the station?", -3, "Where is the train stop?")
-    assert is_doubtful("Where?", -3, None) and not is_doubtful("Where?", -0.05, None)
+    assert doubt(-0.1, 0.1) < doubt(-0.1, 0.9) < doubt(-1, 0.9)
+    assert doubt(-0.05, None) < doubt(-3, None)
+    assert doubt(0, 1) == 0  # a set phrase
+
+
+def test_the_reverse_model_misses_what_a_translation_lacks(student_pt_en):
+    reverse, text = Translator.load("pt", "en", model=student_pt_en), "My son has a fever."
+    whole, part, unrelated = (
+        unexplained(reverse, text, each)
+        for each in ("Meu filho tem febre.", "Meu filho morreu.", "Vamos lá.")
+    )
+    assert whole < 0.2 < part < unrelated
+    assert unexplained(reverse, text, "febre " * 2000) is None
+
+
+def test_a_limit_comes_from_the_manifest_and_a_student_has_a_lower_one(student_pt_en):
+    student, starter = (
+        Translator.load("pt", "en", model=student_pt_en),
+        Translator.load("ko", "en", model="starter"),
+    )
+    assert limit(student) < limit(starter) == starter.route.legs[0].direction.doubt_limit
 
 
 @pytest.mark.parametrize(

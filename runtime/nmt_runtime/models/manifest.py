@@ -33,6 +33,7 @@ class Direction(Struct, frozen=True, kw_only=True, omit_defaults=True):
     remedies: tuple[str, ...] | None = None  # repairs for its quirks; None leaves them to the pipeline
     scores: dict[str, float] = {}  # measured, keyed like "flores200.chrf"
     phrasebook: bool = False  # good for short everyday sentences only
+    doubt_limit: float | None = None  # above which the chat marks a turn; None leaves it to the chat
 
 
 class VocabularyFiles(Struct, frozen=True, kw_only=True, omit_defaults=True):

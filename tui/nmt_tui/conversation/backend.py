@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Protocol
 from nmt_runtime.languages import detection
 from nmt_runtime.languages.detection import Guess
 from nmt_runtime.models.routes import Route
-from nmt_tui.conversation.turns import Pair
+from nmt_tui.conversation import doubt
+from nmt_tui.conversation.turns import Pair, other
 
 if TYPE_CHECKING:
     from nmt_runtime.translator import Translation, Translator
@@ -32,8 +33,17 @@ class Backend(Protocol):
     def identify(self, text: str, expected: str) -> Guess:
         """Which of the two languages this is. `expected` wins a close call."""
 
-    def translate(self, text: str, source: str, beam: int, unwanted: threading.Event) -> "Translation":
-        """With the rest of the beam as alternatives. May raise UnwantedError once the event is set."""
+    def translate(self, text: str, source: str, beam: int | None, unwanted: threading.Event) -> "Translation":
+        """With the rest of the beam as alternatives, or with the model's own beam and none.
+
+        May raise UnwantedError once the event is set.
+        """
+
+    def unexplained(self, text: str, translation: str, source: str) -> float | None:
+        """The share of the text that the reverse model does not find in the translation, if it can tell."""
+
+    def doubt_limit(self, source: str) -> float:
+        """The most doubt that passes without a mark."""
 
 
 class _RecentAnswers:
@@ -69,14 +79,24 @@ class LocalBackend:
     def identify(self, text: str, expected: str) -> Guess:
         return detection.detect(text, self.pair, prefer=[expected])
 
-    def translate(self, text: str, source: str, beam: int, unwanted: threading.Event) -> "Translation":
+    def translate(self, text: str, source: str, beam: int | None, unwanted: threading.Event) -> "Translation":
         def stop_if_unwanted(_: object) -> None:
             if unwanted.is_set():
                 raise UnwantedError
 
         return self._translator(source).translate_detailed(
-            text, alternatives=beam - 1, beam_size=beam, cache=self._answers, on_progress=stop_if_unwanted
+            text,
+            alternatives=(beam or 1) - 1,
+            beam_size=beam,
+            cache=self._answers,
+            on_progress=stop_if_unwanted,
         )
+
+    def unexplained(self, text: str, translation: str, source: str) -> float | None:
+        return doubt.unexplained(self._translator(other(self.pair, source)), text, translation)
+
+    def doubt_limit(self, source: str) -> float:
+        return doubt.limit(self._translator(source))
 
     def _translator(self, source: str) -> "Translator":
         if source not in self._translators:

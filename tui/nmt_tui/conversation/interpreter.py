@@ -68,18 +68,27 @@ class Interpreter:
             return replace(turn, error=explain(error))
 
     def check(self, turn: Turn, wording: Wording, unwanted: Event) -> Wording:
-        """Add the back-translation, and the doubt that it and the score leave."""
+        """Add the back-translation, and whether the turn is in doubt."""
         listener, back, problems = other(self.backend.pair, turn.speaker), None, wording.problems
         # What came through untranslated would come back unchanged, and look like a perfect round trip.
         if listener in self.backend.routes and wording.text != turn.text:
             try:
-                back = self.backend.translate(wording.text, listener, BEAM, unwanted).text
+                back = self.backend.translate(wording.text, listener, None, unwanted).text
             except UnwantedError:
                 raise
             except Exception as error:
                 problems += (f"it could not be translated back: {explain(error)}",)
-        doubtful = bool(problems) or doubt.is_doubtful(turn.text, wording.score, back)
-        return replace(wording, checked=True, back=back, problems=problems, doubtful=doubtful)
+        wording = replace(wording, checked=True, back=back, problems=problems)
+        doubtful = bool(problems) or self.doubt(turn, wording) > self.backend.doubt_limit(turn.speaker)
+        return replace(wording, doubtful=doubtful)
+
+    def doubt(self, turn: Turn, wording: Wording) -> float:
+        """Where the reverse model cannot score the message, its back-translation is compared with it."""
+        text, lost = wording.understood or turn.text, None
+        if wording.back is not None:
+            lost = self.backend.unexplained(text, wording.text, turn.speaker)
+            lost = 1 - doubt.likeness(wording.back, text) if lost is None else lost
+        return doubt.doubt(wording.score / len(self.backend.routes[turn.speaker].legs), lost)
 
     def wordings(self, turn: Turn, unwanted: Event) -> list[Wording]:
         """The turn's own wording, then the beam's best others, with each politeness that it offers."""
