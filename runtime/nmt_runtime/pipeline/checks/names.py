@@ -57,7 +57,8 @@ class Names:
         first, _, rest = text.partition(" ")
         # Alone before a surname, a rare word that the model copies is a given name too.
         is_given = self.kept and rest in _rules(self._source).surnames and output.startswith(f"{first} ")
-        names = [text] if is_given and not self._casing.is_known(first) else self.people(text)
+        is_rare = is_given and not any(map(self._casing.is_known, (first, first.lower())))
+        names = [text] if is_rare else self.people(text)
         return [name for name in names if self._is_translated(name, output)]
 
     def is_lone(self, text: str) -> bool:
