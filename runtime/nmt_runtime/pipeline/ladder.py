@@ -14,6 +14,7 @@ from nmt_runtime.pipeline import retries
 from nmt_runtime.pipeline.amounts import half_hours_in_figures, with_multipliers_in_full
 from nmt_runtime.pipeline.attempts import Presenter, Searches, Trial
 from nmt_runtime.pipeline.driver import Work, together
+from nmt_runtime.pipeline.judging import likelihoods
 from nmt_runtime.pipeline.markup.pairs import PairCarrier
 from nmt_runtime.pipeline.markup.terms import agreeing, fits_terms, terms_of
 from nmt_runtime.pipeline.outcome import Outcome, joined
@@ -22,7 +23,6 @@ from nmt_runtime.pipeline.remedies import Remedy
 from nmt_runtime.pipeline.remedies.quotations import copied_stretches, trimmed
 from nmt_runtime.pipeline.restore.abbreviations import spelt_out
 from nmt_runtime.pipeline.restore.casing import capitalised, capitals, is_capitals
-from nmt_runtime.pipeline.restore.judging import likelihoods
 from nmt_runtime.pipeline.second_look import lost_a_clause, second_look
 from nmt_runtime.pipeline.segment.punctuation import punctuated
 from nmt_runtime.pipeline.segment.sentences import any_cut, clause_cut
