@@ -100,6 +100,7 @@ class Restorer:
         if is_label and not is_sentence:
             return Restored(text, is_respelt)
         stop = self._stop if is_open else ""
+        is_sentence = is_sentence or (is_respelt and len(words) == len(text.split()))  # labels are spelt well
         stays_small = typed[0].islower() and not (
             is_sentence and is_open and words[0] not in self._conjunctions
         )
