@@ -22,3 +22,13 @@ async def test_a_region_is_kept_and_a_model_that_ignores_it_says_so(portuguese):
         await chat.say("O hospital fica perto da igreja, e não está aberto hoje.")
         assert chat.turns[0].speaker == "pt-BR" and "church" in chat.turns[0].wording.text
         assert "português do Brasil" in chat.screen and "may mix varieties" in chat.screen
+
+
+@in_event_loop
+async def test_the_sender_sees_what_was_understood(portuguese):
+    async with chatting("en", "pt", library=Library()) as chat:
+        await chat.say("Obrigado pela ajuda. voce nao tem alergia")
+        await chat.say("The pharmacy is closed today.")
+        casual, tidy = (turn.wording.understood for turn in chat.turns)
+        assert (casual, tidy) == ("Obrigado pela ajuda. Você não tem alergia.", None)
+        assert casual in chat.screen

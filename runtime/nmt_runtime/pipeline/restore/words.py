@@ -96,6 +96,10 @@ class Speller:
             cost += _CHANGE_COST + _RARE_NAME_COST * (len(pieces) > 1 and pieces[1] != "'")
         return cost + _CHANGE_COST * (form.lower() != typed.lower())
 
+    def _is_whole(self, word: str) -> bool:
+        """But for what an apostrophe joins to it."""
+        return self._piece_score(WORD_START + max(word.split("'"), key=len)) > -math.inf
+
     def listed(self, word: str) -> Choices:
         meanings = self._listed.get(word[0].lower() + word[1:], ())
         return [(0.0, capitalised(each) if word[0].isupper() else each) for each in meanings]
@@ -107,6 +111,11 @@ class Speller:
         forms |= {self._habits.apostrophe.sub("'", form, count=1) for form in forms}
         forms |= {accented for form in forms for accented in self._with_accents(form)}
         ranked = sorted((self._cost(form, word), form) for form in forms)
-        least = ranked[0][0]
-        near = [(cost - least, form) for cost, form in ranked if cost - least < _DOUBT]
+        least, best = ranked[0]
+        # A model copies a rare word, and would then find the copy to be the likeliest spelling.
+        near = [
+            (cost - least, form)
+            for cost, form in ranked
+            if cost - least < _DOUBT and (form == best or self._is_whole(form))
+        ]
         return near or [(0.0, word)]  # it has a letter that the vocabulary lacks
