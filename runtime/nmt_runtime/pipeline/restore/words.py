@@ -14,6 +14,7 @@ from nmt_runtime.pipeline.restore.casing import capitalised
 # In log-probability, by the vocabulary's scores.
 _CHANGE_COST = 0.5  # of new accents or a capital, so that what was typed wins a tie
 _APOSTROPHE_COST = 1.5  # its own score is far too low, since it does not depend on the word before
+_ELISION_COST = -1.0  # of one before a word: a vocabulary seldom cuts off a first letter for another reason
 _RARE_NAME_COST = 3.0  # of a capital on a word that is no whole piece: pieces can spell anything
 _DOUBT = 4.0  # a spelling this near the best is left for a model to judge
 _LONGEST_WORD = 30  # letters
@@ -87,11 +88,9 @@ class Speller:
         return {each[1:] for each in (best[-1][1], *self._accented.get(word, ()))}
 
     def _cost(self, form: str, typed: str) -> float:
-        is_elided = "'" in form[:-2]  # a whole word follows, which is likelier at a word's start
-        pieces = self._vocabulary.processor.encode(
-            form.replace("'", " ") if is_elided else form, out_type=str
-        )
-        cost = -sum(-_APOSTROPHE_COST if piece == "'" else self._piece_score(piece) for piece in pieces)
+        pieces = self._vocabulary.processor.encode(form, out_type=str)
+        apostrophe = _ELISION_COST if "'" in form[:-2] else _APOSTROPHE_COST
+        cost = sum(apostrophe if piece == "'" else -self._piece_score(piece) for piece in pieces)
         if form[0].isupper() != typed[0].isupper():
             cost += _CHANGE_COST + _RARE_NAME_COST * (len(pieces) > 1 and pieces[1] != "'")
         return cost + _CHANGE_COST * (form.lower() != typed.lower())
