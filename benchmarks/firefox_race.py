@@ -87,16 +87,16 @@ def compare_shortlist(folders: list[Path], sources: list[str], references: list[
 def plan(row: str, first: list[str], second: list[str], options: argparse.Namespace) -> Heat:
     source, target = ("pt", "en") if row == "everyday" else ("en", "pt")
     files = files_of(options.students, source + target)
-    folder = exported(files, options.work / (source + target))
+    folder = exported(files, options.work / "models" / (source + target))
     rival: Command = [options.bergamot, HERE / "bergamot_rival.py"]
-    undirected: Command = [*NMT_RUNTIME, "translate", "--to", target, "--lines", "--offline", "--model"]
-    ours: Command = [*undirected, folder, "--from", source]
+    undirected: Command = [*NMT_RUNTIME, "translate", "--to", target, "--lines", "--offline"]
+    ours: Command = [*undirected, "--from", source]
     ten_words = [line for line in first if len(line.split()) == 10]
     entrants, lines, judged_by = {BERGAMOT: [*rival, files], OURS: ours}, first[:2000], "time"
     match row:
         case "news" if options.without_shortlist:
             whole = exported(files, options.work / "enpt-whole", listed=False)
-            entrants[f"{OURS}, no shortlist"] = [*undirected, whole, "--from", source]
+            entrants[f"{OURS}, no shortlist"] = [*ours, "--model", whole]
         case "everyday":
             lines = second[:10_000]
         case "base-memory" | "flat-base-memory":
@@ -114,7 +114,7 @@ def plan(row: str, first: list[str], second: list[str], options: argparse.Namesp
             entrants = {BERGAMOT: [*rival, files, "--singly"], OURS: [*library, "--singly"]}
             lines, judged_by = ten_words[:60], "own clock"
         case "start":
-            entrants[f"{OURS}, language detected"], lines = [*undirected, folder], ten_words[:1]
+            entrants[f"{OURS}, language detected"], lines = undirected, ten_words[:1]
     return Heat(row, entrants, [(line, "") for line in lines], judged_by)
 
 
@@ -136,6 +136,9 @@ def main() -> None:
     if not set(options.rows) <= set(ROWS):
         parser.error(f"the rows are {', '.join(ROWS)}")
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or every start would compile numpy again
+    os.environ["NMT_HOME"] = str(options.work)  # with both directions, as an install leaves it
+    for name in ("enpt", "pten"):
+        exported(files_of(options.students, name), options.work / "models" / name)
     texts = {"en": read_lines(options.english), "pt": read_lines(options.portuguese)}
     for row in options.rows or ROWS[:-1]:
         if row != "shortlist":  # we translate a repeated sentence only once, which would be no fair gain
@@ -144,7 +147,7 @@ def main() -> None:
         for source, target in ("en", "pt"), ("pt", "en"):
             files, name = files_of(options.students, source + target), source + target
             both = [
-                exported(files, options.work / name),
+                exported(files, options.work / "models" / name),
                 exported(files, options.work / f"{name}-whole", listed=False),
             ]
             compare_shortlist(both, texts[source], texts[target])

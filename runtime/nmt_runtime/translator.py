@@ -214,8 +214,15 @@ class Translator:
         casing = self._presenters[0].source_casing
 
         def lay_out() -> Iterator[_Settled]:
-            """As the model needs them, longest first, since a batch holds sentences of like length."""
-            for index in sorted(range(len(passages)), key=lengths.__getitem__, reverse=True):
+            """As the model needs them, by length, since a batch holds sentences of like length.
+
+            The shortest take the most rounds of retries, and go first so that those overlap with the rest.
+            """
+            order, turn = (
+                sorted(range(len(passages)), key=lengths.__getitem__, reverse=True),
+                -len(passages) // 3,
+            )
+            for index in order[turn:] + order[:turn]:
                 layout = Layout(passages[index], self.route.source, self.route.target, self.glossary)
                 outcomes = [Outcome(sentence.text) for sentence in layout.sentences]
                 for number, sentence in enumerate(layout.sentences):

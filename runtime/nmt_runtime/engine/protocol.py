@@ -19,6 +19,7 @@ class Request(Struct, eq=False, gc=False):
     ids: list[int]  # from `source_ids`, so that whoever counts the tokens also spares the engine the work
     search: SearchOptions
     narrow: bool = False  # where the search prunes, keep only its leader, in a batch of any beam
+    turn: int = 0  # a caller's requests run by turn, so a retry goes before first tries that have one
 
     @property
     def tokens(self) -> int:

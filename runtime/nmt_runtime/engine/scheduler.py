@@ -56,7 +56,7 @@ def schedule(
 class _Call:
     def __init__(self, key: Hashable, search: Search, batch_tokens: int) -> None:
         self.key, self.search, self.batch_tokens = key, search, batch_tokens
-        self.waiting = defaultdict[Hashable, list[Request]](list)  # by kind, with the longest last
+        self.waiting = defaultdict[Hashable, list[Request]](list)  # by kind, with the next to run last
         self.tokens = 0  # of the requests that wait or run
         self.inbox = queue.SimpleQueue[dict[Request, list[Hypothesis]] | Exception]()
         self.abandoned = False
@@ -100,7 +100,7 @@ class _Scheduler:
                 call.waiting[request.kind].append(request)
                 call.tokens += request.tokens
             for waiting in call.waiting.values() if requests else ():
-                waiting.sort(key=lambda request: len(request.ids))
+                waiting.sort(key=lambda request: (-request.turn, len(request.ids)))
             # A sentence that comes alone is not worth handing to another thread.
             is_alone = len(requests) == len(self._calls) == 1 and call.tokens == requests[0].tokens
             if not is_alone or self._hired or self._expected() > 1:

@@ -22,7 +22,7 @@ from nmt_runtime.models.manifest import checksum
 
 # A few thousand sentences, so that batches hold ones of like length, and the cores seldom wait for the last.
 WINDOW_CHARACTERS = 400_000
-WINDOW_LINES = 3000
+WINDOW_LINES = 12_000
 _CHUNK_BYTES = 1 << 15
 _PAUSE = b""  # among chunks: nothing more is waiting, so answer what has come
 _PAUSE_SECONDS = 0.005

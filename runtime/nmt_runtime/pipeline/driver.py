@@ -2,8 +2,7 @@
 
 The work on a sentence is a generator, which yields requests for the model and is sent their answers. It goes
 on as soon as they have come, so its retries ride in the batches of other sentences' first tries. It may also
-have a model `read` a given translation, which waits until there are enough of those to make a batch. One that
-yields nothing waits until the model is idle.
+have a model `read` a given translation, which waits until there are enough of those to make a batch.
 """
 
 import hashlib
@@ -20,7 +19,7 @@ from nmt_runtime.pipeline.cache import Cache
 
 # Requests go to the model in growing lots, so that it has work while the later sentences are prepared.
 _FIRST_LOT, _LARGEST_LOT = 256, 2048
-_QUESTIONS_AT_ONCE = 96
+_QUESTIONS_AT_ONCE = 24
 _FAR_FROM_END = 400  # in requests, so that a retry still has batches to ride in
 
 
@@ -80,8 +79,7 @@ class Driver:
         self._keys: dict[Request, str] = {}  # of the requests that the model has
         self._waiting: dict[str, list[tuple[Work[None], list[str]]]] = {}  # who needs each, among which keys
         self._questions: list[tuple[Work[None], list[str], list[Question]]] = []
-        self._last: list[Work[None]] = []
-        self._lot = _FIRST_LOT
+        self._lot, self._turn = _FIRST_LOT, 0
 
     def finish(self, works: Iterable[Work[None]], after_batch: Callable[[], None]) -> None:
         """A work is begun only when the model is short of requests."""
@@ -102,17 +100,16 @@ class Driver:
             if len(requests) >= self._lot:
                 self._lot = min(2 * self._lot, _LARGEST_LOT)
                 break
+        self._turn += 1
+        for request in requests:
+            request.turn = self._turn
         return requests
 
     def _with_readings(self, requests: list[Request]) -> list[Request]:
         """Add the requests that follow from the questions, if it is time to answer those."""
-        while (self._last and not self._keys) or (
-            self._questions
-            and (len(self._keys) < _FAR_FROM_END or len(self._questions) >= _QUESTIONS_AT_ONCE)
+        while self._questions and (
+            len(self._keys) < _FAR_FROM_END or len(self._questions) >= _QUESTIONS_AT_ONCE
         ):
-            if not self._keys:
-                works, self._last = self._last, []
-                requests += [request for work in works for request in self._advance(work, [])]
             askers, self._questions = self._questions, []
             by_reader: dict[tuple[int, int], list[Question]] = {}
             for question in (each for _, _, questions in askers for each in questions):
@@ -136,9 +133,7 @@ class Driver:
                 requests = next(work) if keys is None else work.send([self._answers[key] for key in keys])
             except StopIteration:
                 return new
-            if not (keys := list(map(self._key, requests))):
-                self._last.append(work)
-                return new
+            keys = list(map(self._key, requests))
             for key, request in zip(keys, requests, strict=True):
                 if isinstance(request, Question) or key in self._answers or key in self._waiting:
                     continue

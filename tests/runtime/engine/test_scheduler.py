@@ -123,6 +123,14 @@ def test_requests_of_another_kind_do_not_wait_for_the_end_of_a_job(bench):
     assert bench.sizes.index(1) == 1 < len(bench.sizes) - 2
 
 
+def test_an_earlier_turn_goes_first_however_short(bench):
+    early, late = asking(*[5] * 64), asking(*[30] * 9)
+    for request in late:
+        request.turn = 1
+    bench.run(late + early)
+    assert set(bench.batches[0]) == set(early)
+
+
 def test_callers_that_wait_for_one_model_share_a_batch(bench):
     first = bench.hold(asking(5, text="hold"))
     others = [

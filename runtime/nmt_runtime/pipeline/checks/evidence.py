@@ -72,8 +72,6 @@ class Evidence:
 
     def back_scores(self, text: str, outputs: Sequence[str]) -> Work[list[list[float]] | None]:
         """For each output, the log-probability of each token of `text` as its translation."""
-        if "_reverse" not in vars(self):
-            yield []  # loaded after the batches, it can have the memory that they used
         if self._reverse is None or not outputs:
             return None
         model, direction = self._reverse
