@@ -25,8 +25,11 @@ def test_a_repeated_sentence_is_translated_once():
 
 
 def test_a_cache_keeps_each_batch_of_an_interrupted_call():
+    seen = []
+
     def interrupted(text):
-        if "third" in text:
+        seen.append(text)
+        if len(seen) == 3:
             raise KeyboardInterrupt
         return backwards(text)
 
@@ -37,7 +40,7 @@ def test_a_cache_keeps_each_batch_of_an_interrupted_call():
     assert resumed.translate_passages(passages, cache=cache) == scripted(backwards).translate_passages(
         passages
     )
-    assert resumed.models[0].rounds == [["the third one"]]
+    assert resumed.models[0].rounds == [seen[2:]]
 
     other = scripted(backwards, languages=("en", "fr"))
     other.translate_passages(passages, cache=cache)
