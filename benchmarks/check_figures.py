@@ -1,9 +1,9 @@
 """How often the checks on figures flag a human translation, and how often they catch a planted fault.
 
-    python benchmarks/check_figures.py FOLDER [--lines odd|even] [--show]
+    python benchmarks/check_figures.py FOLDER [--show]
 
 FOLDER holds the same sentences in each language, line by line, as en.txt.gz, de.txt.gz and so on. Each is
-checked against English both ways, as `nmt-runtime check` would. Tune on the odd lines and report the even.
+checked against English both ways, as `nmt-runtime check` would.
 
 Faults are planted in pairs that pass. A digit is changed on either side. A month, multiplier, currency or
 unit is swapped on the English side, by this file's own lists, so the other language's words are the
@@ -94,7 +94,6 @@ def measure(english: list[str], other: list[str], code: str, *, show: bool) -> d
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--lines", choices=("odd", "even"), default="odd")
     parser.add_argument("--languages", nargs="*")
     parser.add_argument("--show", action="store_true", help="print each false flag and each miss")
     options = parser.parse_args()
@@ -102,7 +101,6 @@ def main() -> None:
         path.name.split(".")[0]: gzip.decompress(path.read_bytes()).decode().removesuffix("\n").split("\n")
         for path in sorted(options.folder.glob("*.txt.gz"))
     }
-    texts = {code: lines[options.lines == "even" :: 2] for code, lines in texts.items()}
     english = texts.pop("en")
     rows = {
         code: measure(english, texts[code], code, show=options.show) for code in options.languages or texts

@@ -101,6 +101,25 @@ CURRENCIES = {
 }
 # Their shortest symbols are often everyday words, such as "with" and "from".
 LIKE_WORDS = ("second", "minute", "hour", "day", "week", "month", "volt", "byte", "cup", "inch")
+# English names that other languages write as they are. The second kind would mislead in the Latin script.
+BORROWED = {"foot": "feet", "inch": "inch inches"}
+BORROWED_BY_OTHER_SCRIPTS = {"foot": "foot"} | {
+    unit: f"{name} {name}s"
+    for unit in [
+        "mile",
+        "yard",
+        "acre",
+        "pound",
+        "ounce",
+        "gallon",
+        "dollar",
+        "euro",
+        "metre",
+        "kilometre",
+        "litre",
+    ]
+    for name in [re.sub("tre$", "ter", unit)]
+}
 DOLLARS = ("AU", "CA", "NZ", "HK", "SG", "TW", "MX")
 SPELLING_RULES = {"nb": ["no"], "sr": ["sr", "sr_Latn"], "zh": ["zh", "zh_Hant"], "pt": ["pt", "pt_PT"]}
 OTHER_SCRIPTS = {"sr": ["sr_Latn"], "zh": ["zh_Hant"], "pt": ["pt_PT"]}
@@ -260,6 +279,9 @@ def language_data(code: str) -> dict[str, Any]:
     tables = {"months": months(locales + regional, "wide"), "short_months": months(locales, "abbreviated")}
     tables["multipliers"], tables["letters"] = multipliers(locales)
     tables["units"], tables["symbols"] = units(locales)
+    is_latin = any("a" <= letter <= "z" for each in locales for letter in each.months["format"]["wide"][1])
+    for unit, names in (*BORROWED.items(), *(() if is_latin else BORROWED_BY_OTHER_SCRIPTS.items())):
+        tables["units"][unit].update(names.split())
     tables["periods"], tables["parts_of_day"] = periods(locales)
     tables["cardinals"], tables["numerals"] = number_words(code)
     tables["countries"] = countries(locales)

@@ -8,8 +8,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
-from functools import cache, cached_property, lru_cache
-from typing import Any, NamedTuple
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from nmt_runtime.languages.language import DATA, Pattern, Words, get_language, read_data
 
@@ -23,7 +23,7 @@ _WORD = re.compile(r"[^\x00-`{-\xbf\u2000-\u20cf।॥]+")  # quicker than a cla
 _TAIL = Pattern(r"[\p{L}\p{M}]{0,12}")
 _SHORTEST_STEM, _SHORTEST_IN_COMPOUND = 3, 4
 _LONGEST_FORM = 40
-_LAST_LATIN = "\u036f"
+_INTO_ANOTHER_SCRIPT = Pattern(r"\p{Latin}[^\p{Latin}\p{M}]")
 
 SIGN = Pattern(r"\p{Sc}")
 KEPT, NEVER_ADDED = Words(_SHARED["kept"]), Words(_SHARED["never_added"])
@@ -103,7 +103,8 @@ class Table:
             end = start + len(stem)
             tail = _TAIL.match(folded, end)[0] if _TAIL.fullmatch(stem[-1]) else ""
             # A particle in another script may follow, or a currency's code, as in "TEUR".
-            if stem[-1] < _LAST_LATIN < tail or (len(stem) == 1 and text[end : end + len(tail)] in _CODES):
+            is_code = len(stem) == 1 and text[end : end + len(tail)] in _CODES
+            if tail and (is_code or _INTO_ANOTHER_SCRIPT.match(folded, end - 1)):
                 tail = ""
             entries = [
                 entry
@@ -178,9 +179,8 @@ class Lexicon:
         self.mixed_marks: bool = own.get("mixed_marks", False)
         self.full_hour: str = own.get("full_hour", "")
         self.in_full: dict[str, str] = own.get("in_full", {})
-        self.patterns = defaultdict(
-            lambda: Pattern(""), {name: Pattern(each) for name, each in own.get("patterns", {}).items()}
-        )
+        patterns = {name: Pattern(each) for name, each in own.get("patterns", {}).items()}
+        self.patterns = defaultdict(lambda: Pattern(""), patterns)
         prefix = f"[{own['prefixes']}]{{0,3}}" if "prefixes" in own else ""
         start = rf"(?<=(?<![\p{{L}}\p{{M}}]){prefix})" if language.spaced else ""
         self.word_start = Pattern(rf"(?s)(?:{start}\p{{L}}|[\p{{Sc}}\p{{So}}%‰]).?")
@@ -188,13 +188,9 @@ class Lexicon:
         self._cues: dict[str, Table] = {}
 
     def entries(self, *kinds: str) -> Iterator[Entry]:
-        taken = {
-            *self._ignored,
-            *self._own[0].get("multipliers", {}).get("3", "").split(),
-        }  # "min" may be 1,000
         for data, kind in ((data, kind) for data in (_SHARED, *self._own) for kind in kinds):
             inflects = data is not _SHARED and kind not in (*_CASED, "short_months")
-            ignored = taken if data is _SHARED else () if data is self._own[1] else self._ignored
+            ignored = () if data is self._own[1] else self._ignored
             for key, forms in data.get(kind, {}).items():
                 for value in _SHARED["vague"].get(key, key).split():
                     for form in forms.split():
@@ -252,18 +248,3 @@ class Lexicon:
 @lru_cache(256)
 def get_lexicon(tag: str) -> Lexicon:
     return Lexicon(tag) if "-" not in tag else get_lexicon(tag.partition("-")[0])
-
-
-@cache
-def _number_formats() -> dict[str, Any]:
-    return dict(json.loads((DATA / "number_formats.json").read_bytes()))
-
-
-@lru_cache(256)
-def number_marks(tag: str) -> str:
-    """The decimal mark and the thousands separator for a tag such as "es-MX" or "es", or "" if not known."""
-    code, *subtags = tag.split("-")
-    formats = _number_formats()
-    return next(
-        (formats[each] for each in (*(f"{code}-{sub}" for sub in subtags), code) if each in formats), ""
-    )

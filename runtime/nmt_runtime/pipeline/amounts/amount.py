@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -10,26 +10,18 @@ from itertools import pairwise
 from typing import Literal
 
 from nmt_runtime.languages import Pattern
-from nmt_runtime.languages.lexicon import (
-    FAMILIES,
-    SIGN,
-    Table,
-    Term,
-    are_rivals,
-    fold,
-    get_lexicon,
-    number_marks,
-)
-from nmt_runtime.pipeline.amounts.figures import CODE, FIGURE, digits, plain, values
+from nmt_runtime.languages.lexicon import FAMILIES, SIGN, Table, Term, are_rivals, fold, get_lexicon
+from nmt_runtime.pipeline.amounts.figures import CODE, FIGURE, digits, number_marks, plain, values
 from nmt_runtime.pipeline.placeholders import CLOSES
 
 Readings = frozenset[Decimal | str]
 
 DIGIT = re.compile(r"\d")
 _DIGITS = re.compile(r"\d+")
-_GAP = Pattern(rf"(?:\)(?<=\p{{Sc}}\([\d.,]+\))|\+)?[{CLOSES}\u200e\u200f]?\s?")  # as in "$(4.5) million"
+# Before a unit, as in "$(4.5) million". The characters of no width are typed by mistake.
+_GAP = Pattern(rf"(?:\)(?<=\p{{Sc}}\([\d.,]+\))|\+)?[{CLOSES}\u200e\u200f]?\s?[\u200b\u200c]?")
 _SHORT_GAP = Pattern(r"(?:(?<=\p{L}{2})\.)?\s?")
-_UNIT_BEFORE = Pattern(r"(?r)(?:(?<!\p{L})R?\p{Sc}|\p{Sc}|%|(?<!\w)\p{Lu}\p{L}{1,2}\.?)\s?\(?")
+_UNIT_BEFORE = Pattern(r"(?r)(?:(?<!\p{L})R?\p{Sc}|\p{Sc}|%|\b(?:\p{Lu}\p{L}{1,2}\.?|\p{Lo}\p{M}\.))\s?\(?")
 _RUNS_ON = Pattern(r"['’&]\p{L}|\.[\p{Ll}\p{Lo}]|-\d")
 # After a price, as in "$40 m²", "$60 B&B", "$5 T-shirt" or the sizes in "S $18 M $20".
 _OTHER_LETTER = Pattern(r"\p{L}++[²³&]|(?<=\s)(?:\p{L}++[-/]|\p{Lu}\b)")
@@ -44,7 +36,7 @@ _MINUTES = re.compile(r"\s?[0-5]\d(?![\d.,:]?\d)")
 _DATE = re.compile(r"\d\d?\.\d\d?\.(?:\d\d){1,2}")
 _SEVERAL = re.compile(r"\d\d?\.\d\d|.* .*|\d\d?[,٫]\d\d?")  # also reads as a time, a date or a list
 _PLAINLY_DECIMAL = re.compile(r"\d+,\d|0,\d+")
-_SHORT_YEAR = Pattern(r"(?r)\d{4}\s?[-–/]\s?|['’]")
+_SHORT_YEAR = Pattern(r"(?r)\d{4}\s?[-–/]\s?|['’]")  # as in 2013-14
 _VERSION = re.compile(r"\d+\.\d\d?")
 _NAME_BEFORE = Pattern(r"(?r)\p{Lu}\w{1,30}\s|#")
 _WORD_BEFORE = Pattern(r"(?r)(?<![\p{L}.])\p{L}[\p{L}.°]{0,15}\s?")
@@ -63,6 +55,7 @@ class Amount:
     kind: Literal["number", "time", "date", "decade", "label"] = "number"  # a label is a version or a code
     sign: str = ""  # "-", "+" for "18+", or "(" for the brackets of a loss
     multiplier: int = 1
+    largest: int = 1  # of the multiplier's words
     scale: Term | None = None  # the first word of the multiplier, even where that may be something else
     units: frozenset[str] = frozenset()  # any one of them
     unit: Term | None = None  # None where the units are only likely, as for the start of a range
@@ -148,16 +141,22 @@ class Reading:
         for upper, lower in pairwise(reversed(found)):
             if self.is_range(lower, upper):
                 _share(lower, upper)
+            elif upper.value and self.text[lower.stop : upper.start] in ("", " ") and not lower.unit_after:
+                inner = upper.value * upper.multiplier / upper.largest
+                if inner < lower.multiplier < upper.largest:
+                    lower.multiplier *= upper.largest  # the 만 of "2천500만" serves both figures
+                    lower.largest, lower.readings = upper.largest, _scaled(lower.readings, {upper.largest})
         return _compounds(found, self.text)
 
     def is_range(self, lower: Amount, upper: Amount) -> bool:
         return lower.stop == lower.end and bool(_RANGE.fullmatch(self.text, lower.end, upper.start))
 
     def _amount(self, start: int, end: int, last: Amount | None) -> Amount:
-        text, figure = self.text, plain(self.text[start:end])
+        text, figure, marks = self.text, plain(self.text[start:end]), number_marks(self.language)
         own, other = (Decimal(figure), None) if figure.isdigit() else values(figure, self.language)
         amount = Amount(start, end, end, figure, other if own is None else own)
-        before = _UNIT_BEFORE.match(text, last.stop if last else 0, start)
+        gap = text, last.stop if last else 0, start
+        before = _UNIT_BEFORE.match(*gap) or self.lexicon.patterns["unit_before"].match(*gap)
         if before and (term := self.at(self.lexicon.measures, before.start())):
             amount.units = term.values("symbols", "units") & (FAMILIES["money"] | {"percent"})
             amount.unit = term if amount.units else None
@@ -173,21 +172,19 @@ class Reading:
         readings: set[Decimal | str] = set()
         if amount.value is not None:
             readings |= _whole(figure) if figure.isdigit() else {amount.value}
-        if other is not None and (self.lexicon.mixed_marks or not number_marks(self.language)):
+        is_group = own and other and other < own and figure.endswith("0")  # "3.500" is not three and a half
+        if other is not None and not is_group and (self.lexicon.mixed_marks or not marks):
             readings.add(other)
-        if not figure.isdigit() and (own is None or self._may_be_several(figure)):
+        is_decimal = marks.startswith(",") and _PLAINLY_DECIMAL.fullmatch(figure)
+        if not figure.isdigit() and (own is None or (not is_decimal and _SEVERAL.fullmatch(figure))):
             first, *rest = _DIGITS.findall(figure)
             amount.pieces = tuple(map(_whole, [first] if rest == ["00"] else [first, *rest]))
-        amount.readings = frozenset(readings or {figure})
+        amount.readings = frozenset(readings or {":".join(_DIGITS.findall(figure))})  # as in "2:11.60"
         self._read_measure(amount)
         self._read_kind(amount, last)
         if self.lexicon.right_to_left and amount.sign == "-" and not amount.units & _DEGREES:
             amount.sign = ""  # there, a dash is often typed on the far side of its space
         return amount
-
-    def _may_be_several(self, figure: str) -> bool:
-        is_decimal = number_marks(self.language).startswith(",") and _PLAINLY_DECIMAL.fullmatch(figure)
-        return not is_decimal and bool(_SEVERAL.fullmatch(figure))
 
     def _measure_at(self, position: int) -> Term | None:
         """After any words such as "of" or "square"."""
@@ -200,28 +197,21 @@ class Reading:
 
     def _read_measure(self, amount: Amount) -> None:
         """Its multipliers and the unit after them."""
-        scales, doubtful = list[set[int]](), None
-        term = self._measure_at(_GAP.match(self.folded, amount.end).end())
-        while term and (powers := term.values("multipliers", "letters")) and len(scales) < _MOST_MULTIPLIERS:
+        term, doubtful = self._measure_at(_GAP.match(self.folded, amount.end).end()), False
+        for _ in range(_MOST_MULTIPLIERS):
+            scales = {10 ** int(power) for power in term.values("multipliers", "letters")} if term else ()
+            if not (term and scales) or self.lexicon.patterns["no_multiplier"].match(self.folded, term.start):
+                break
             following = self._measure_at(_SHORT_GAP.match(self.folded, term.end).end())
-            if self.lexicon.patterns["no_multiplier"].match(self.folded, term.start):
-                break
             is_sure = self._multiplies(term, amount, following)
-            if scales and not is_sure and not term.values("multipliers"):
+            if amount.scale and not is_sure and not term.values("multipliers"):
                 break
-            scales.append({10 ** int(power) for power in powers} | ({1} if not is_sure else set()))
+            amount.readings = _scaled(amount.readings, scales if is_sure else {1, *scales})
             amount.scale = amount.scale or term
-            if not is_sure:
-                doubtful = term
+            if doubtful := not is_sure:
                 break
-            amount.stop, amount.multiplier, term = term.end, math.prod(map(max, scales)), following
-        for options in scales:
-            amount.readings = frozenset(
-                each * scale if isinstance(each, Decimal) else each
-                for each in amount.readings
-                for scale in options
-            )
-        amount.pieces = () if amount.multiplier > 1 else amount.pieces  # "1.25 million" is no time of day
+            amount.multiplier, amount.largest = amount.multiplier * max(scales), max(amount.largest, *scales)
+            amount.stop, amount.pieces, term = term.end, (), following  # "1.25 million" is no time of day
         if term and not (amount.unit or (amount.units and doubtful)):
             self._read_unit(amount, term)
 
@@ -241,6 +231,8 @@ class Reading:
         text, is_unit = self.text, bool(term.values("units", "symbols"))
         if term.values("multipliers") and not is_unit:
             return term.sure
+        if self.lexicon.patterns["multiplier"].match(self.folded, term.start):
+            return True
         if amount.is_price:
             return not _OTHER_LETTER.match(text, term.start)
         if not (following and following.sure and following.values("units", "symbols") & FAMILIES["money"]):
@@ -267,9 +259,7 @@ class Reading:
             amount.pieces = tuple(_whole(each) for each in (figure[:2], figure[2:]) if each != "00")
         elif figure.isdigit() and len(figure) == 4 and figure[3] == "0" and self.after("decade", amount.end):
             amount.kind = "decade"
-        if (
-            len(figure) == 2 and figure.isdigit() and _SHORT_YEAR.match(text, 0, amount.start)
-        ):  # as in 2013-14
+        if len(figure) == 2 and figure.isdigit() and _SHORT_YEAR.match(text, 0, amount.start):
             amount.readings |= {Decimal("19" + figure), Decimal("20" + figure)}
 
     def _is_label(self, amount: Amount, last: Amount | None) -> bool:
@@ -297,7 +287,7 @@ class Reading:
             start = max(amount.start - 24, last.stop if last else 0)
             terms = lexicon.periods.scan(self.text[start : amount.start], self.folded[start : amount.start])
             near = (
-                each for each in terms if _BEFORE_HOUR.fullmatch(self.folded, start + each.end, amount.start)
+                one for one in terms if _BEFORE_HOUR.fullmatch(self.folded, start + one.end, amount.start)
             )
             period = next(near, None) if word or not amount.figure.isdigit() else None
         if period and period.sure and period.values("periods") and (word or not amount.unit):
@@ -334,6 +324,10 @@ def _whole(figure: str) -> Readings:
     return frozenset({figure if is_code else Decimal(figure)})
 
 
+def _scaled(readings: Readings, scales: Collection[int]) -> Readings:
+    return frozenset(one * scale if isinstance(one, Decimal) else one for one in readings for scale in scales)
+
+
 def _share(lower: Amount, upper: Amount) -> None:
     """In "2 to 3 million" the multiplier may serve both, and in "2 to 5 pm" the half of the day."""
     if lower.value is not None and upper.value and upper.scale:
@@ -363,10 +357,8 @@ def _compounds(found: list[Amount], text: str) -> list[Amount]:
             and len(last.pieces) < _MOST_MULTIPLIERS
         ):
             last.pieces = (*(last.pieces or (last.readings,)), amount.readings)
-            last.readings = frozenset(
-                one + two for one in last.readings if isinstance(one, Decimal) for two in rest
-            )
-            last.stop = amount.stop
+            sums = (one + two for one in last.readings if isinstance(one, Decimal) for two in rest)
+            last.readings, last.stop = frozenset(sums), amount.stop
             if not last.unit:
                 last.units, last.unit = amount.units, amount.unit
         else:

@@ -3,7 +3,7 @@
 What one side says must be certain, and the other side then gets the benefit of every doubt.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from decimal import Decimal
 
@@ -38,9 +38,7 @@ def numbers_changed(ours: Reading, theirs: Reading) -> bool:
         return True
     if not (ours.lexicon.known and theirs.lexicon.known):
         return False
-    return (
-        _date_changed(ours, theirs, lost, added) or _words_changed(ours, theirs) or _half_lost(ours, theirs)
-    )
+    return _date_changed(ours, theirs, lost, added) or _word_changed(ours, theirs) or _half_lost(ours, theirs)
 
 
 def _unmatched(ours: list[Readings], theirs: list[Readings]) -> tuple[list[int], list[int]]:
@@ -109,23 +107,47 @@ def _hour_changed(ours: Reading, theirs: Reading) -> bool:
     return any((hour + 12) % 24 in found - wanted for hour in wanted - found if hour % 12)
 
 
+def afternoon_lost(ours: Reading, theirs: Reading) -> bool:
+    """Whether a "p.m." stands against a time that nothing in its sentence puts after noon."""
+    hours = {each.hour for each in ours.amounts if each.period and each.hour and each.hour > 12}
+    hours -= {each.hour for each in theirs.amounts}
+    bare = {
+        int(each.figure[:2].strip(".:")) + 12 for each in theirs.amounts if each.clock and not each.period
+    }
+    return theirs.lexicon.known and any(hour not in theirs.hours_told(hour) for hour in bare & hours)
+
+
 def _missing_months(ours: Reading, theirs: Reading, figures: list[Readings]) -> Iterator[bool]:
-    """For each month that the other side lacks, in words and among `figures`: whether it is plainly lost."""
-    named: dict[tuple[frozenset[str], str], bool] = {}  # and whether it is spelt out in a date
-    for term in ours.months if ours.lexicon.months.may_be_in(ours.folded) else ():
+    """For each month that the other side has less often, in words and `figures`: whether it is lost."""
+    if not (ours.lexicon.months.may_be_in(ours.folded) and ours.months):
+        return
+    found = [(each.values("months", "short_months"), each.sure) for each in theirs.months]
+    spare = Counter(number for numbers, sure in found if sure for number in numbers)
+    hinted = {number for numbers, _ in found for number in numbers}
+    in_figures, words = frozenset().union(*figures), set(WORD.findall(theirs.folded))
+    missing: dict[frozenset[str], bool] = {}  # and whether it is spelt out in a date
+    for term in ours.months:
         dated = _DAY_BEFORE.match(ours.folded, 0, term.start) or _FIGURE_AFTER.match(ours.folded, term.end)
         # Where months have a capital, "may" and "march" are other words.
         forms = (entry.form for entry in term.entries if entry.kind == "months")
         is_name = any(form[0].islower() or not ours.text[term.start].islower() for form in forms)
-        if term.sure and (dated or is_name):
-            key = term.values("months", "short_months"), ours.folded[term.start : term.end]
-            named[key] = named.get(key) or bool(dated and is_name)
-    for (numbers, word), in_date in named.items():
-        found = [each for each in theirs.months if numbers & each.values("months", "short_months")]
-        in_figures = any(Decimal(number) in readings for number in numbers for readings in figures)
-        # One that comes through as it is may be a person's name.
-        if not (in_figures or any(each.sure for each in found) or word in WORD.findall(theirs.folded)):
-            yield in_date and not found and not theirs.lexicon.months.resembles(theirs.folded, numbers)
+        numbers = term.values("months", "short_months")
+        is_person = hinted.isdisjoint(numbers) and ours.folded[term.start : term.end] in words
+        if (
+            term.sure
+            and (dated or is_name)
+            and not is_person
+            and in_figures.isdisjoint(map(Decimal, numbers))
+        ):
+            spare.subtract(numbers)
+            if all(spare[number] < 0 for number in numbers):
+                missing[numbers] = missing.get(numbers) or bool(dated and is_name)
+    for numbers, in_date in missing.items():
+        yield (
+            in_date
+            and hinted.isdisjoint(numbers)
+            and not theirs.lexicon.months.resembles(theirs.folded, numbers)
+        )
 
 
 def _date_changed(ours: Reading, theirs: Reading, lost: list[Readings], added: list[Readings]) -> bool:
@@ -147,7 +169,7 @@ def _all_values(side: Reading, *, whole: bool) -> set[Decimal | str]:
     return set[Decimal | str]().union(*figures, *words)
 
 
-def _words_changed(ours: Reading, theirs: Reading) -> bool:
+def _word_changed(ours: Reading, theirs: Reading) -> bool:
     """Whether one number word has given way to another. One alone may have become "both" or "a pair"."""
     wanted = {phrase.value for phrase in cardinals(ours)}
     found = wanted and {phrase.value for phrase in cardinals(theirs)}
@@ -186,15 +208,11 @@ def _unit_changed(amount: Amount, others: list[Amount], ours: Reading, theirs: R
     if _IN_NAME.match(ours.text, amount.start) or any(units & other.units for other in others):
         return False
     letter = _LETTER.match(ours.folded, amount.end)
-    if letter and any(
-        (same := _LETTER.match(theirs.folded, each.end)) and same[1] == letter[1] for each in others
-    ):
+    letters = (_LETTER.match(theirs.folded, each.end) for each in others)
+    if letter and any(each and each[1] == letter[1] for each in letters):
         return False
-    if (
-        amount.scale
-        and amount.multiplier == 1
-        and any(each.scale or each.value != amount.value for each in others)
-    ):
+    may_multiply = amount.scale and amount.multiplier == 1
+    if may_multiply and any(each.scale or each.value != amount.value for each in others):
         return False  # the letter was a multiplier
     if others and all(other.units for other in others):
         found = frozenset[str]().union(*(other.units for other in others))
@@ -219,9 +237,7 @@ def _unmentioned(side: Reading, other: Reading) -> dict[frozenset[str], bool]:
         if term.sure and (units := term.values("units", "symbols")):
             named[units] = named.get(units) or bool(SIGN.search(side.text, term.start, term.end))
     alike = {term.values("units", "symbols") for term in other.terms} if named else ()
-    return {
-        units: named[units] for units in named if units not in alike and units.isdisjoint(other.mentioned)
-    }
+    return {each: named[each] for each in named if each not in alike and each.isdisjoint(other.mentioned)}
 
 
 def _named_units_changed(ours: Reading, theirs: Reading) -> bool:

@@ -1,15 +1,18 @@
 """A run of digits and marks, and its value in a language's format."""
 
+import json
 import unicodedata
 from decimal import Decimal
+from functools import lru_cache
 
 from nmt_runtime.languages import Pattern
-from nmt_runtime.languages.lexicon import number_marks
+from nmt_runtime.languages.language import DATA
 
 # A law's number or a postcode, such as 10.931/04 or 12.345-000. A range or a rate is none.
 CODE = Pattern(r"(?<!\p{Sc}\s?)\d{1,3}(?:[.,]\d{3})++(?:/\d++|-(?:0\d++|\d{1,3}+(?!\d)))++(?![.,]\d)")
 _WHOLE = r"\d{1,3}(?:[ \u00a0\u202f\u2009،，]\d{3}(?!\d))++|\d++|(?<![\w.])\.\d++"
-_MORE = r"[.,:'’٫٬．：]\d++|/[۰-۹]{1,2}+(?![/\d])"  # before those digits, a slash may be a decimal mark
+# The score "17,5:10,5" is two figures. Before Persian digits, a slash may be a decimal mark.
+_MORE = r"(?:[.,'’٫٬．]|(?<![.,]\d)[:：])\d++|/[۰-۹]{1,2}+(?![/\d])"
 FIGURE = Pattern(rf"(?=[\d.])(?:{CODE.source}|(?:{_WHOLE})(?:{_MORE})*+)")
 _PLAIN_MARKS = str.maketrans("’٬\u00a0\u202f\u2009،，．：/", "''     .:٫")
 _OTHER_MARK = {".": ",", ",": "."}
@@ -17,6 +20,14 @@ _NUMBER = {
     mark: Pattern(rf"([1-9]\d{{0,2}}(?:[{other}' ]\d{{2,3}})*[{other}' ]\d{{3}}|\d*)(?:[{mark}٫](\d+))?")
     for mark, other in _OTHER_MARK.items()
 }
+
+
+@lru_cache(256)
+def number_marks(tag: str) -> str:
+    """The decimal mark and the thousands separator for a tag such as "es-MX" or "es", or "" if not known."""
+    code, *subtags = tag.split("-")
+    formats: dict[str, str] = json.loads((DATA / "number_formats.json").read_bytes())
+    return next(filter(None, (formats.get(f"{code}-{each}") for each in subtags)), formats.get(code, ""))
 
 
 def plain(figure: str) -> str:

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from itertools import pairwise, product
 
 from nmt_runtime.languages import Pattern
-from nmt_runtime.languages.lexicon import number_marks
 from nmt_runtime.pipeline.amounts.amount import Amount, Reading
 from nmt_runtime.pipeline.amounts.comparison import numbers_changed
-from nmt_runtime.pipeline.amounts.figures import digits, localise, plain, values
+from nmt_runtime.pipeline.amounts.figures import digits, localise, number_marks, plain, values
 from nmt_runtime.pipeline.amounts.rewriting import Edit, edited
 
 _FEWEST_DIGITS = 3  # with fewer, two figures that differ in one digit may be unrelated

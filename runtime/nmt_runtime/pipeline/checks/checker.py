@@ -8,7 +8,7 @@ from itertools import compress, pairwise
 from nmt_runtime.engine.vocabulary import UNKNOWN_MARK
 from nmt_runtime.languages import Pattern, Words, get_language
 from nmt_runtime.languages.scripts import WORD
-from nmt_runtime.pipeline.amounts import Reading, mend, numbers_changed, units_changed
+from nmt_runtime.pipeline.amounts import Reading, afternoon_lost, mend, numbers_changed, units_changed
 from nmt_runtime.pipeline.placeholders import PLACEHOLDER
 from nmt_runtime.pipeline.restore.casing import is_capitals
 
@@ -88,6 +88,11 @@ class Checker:
         """Put right the slips in figures that leave no doubt of what was meant."""
         self._last = mend(self._ours, self._theirs(output))
         return self._last.text
+
+    def afternoon_differs(self, output: str) -> bool:
+        """Whether only one side says "p.m.", which in a model's output is left to `mend`."""
+        sides = self._ours, self._theirs(output)
+        return afternoon_lost(*sides) or afternoon_lost(*sides[::-1])
 
     def problem(self, output: str, *, may_copy: bool = False, stopped: bool = False) -> str | None:
         """The first check that the output fails. `stopped` is for one as long as its model ever writes."""

@@ -38,7 +38,10 @@ def review(text: str, translation: str, source: str, target: str) -> list[str]:
     text = PLACEHOLDER.sub(lambda _: atoms.get(content := next(remaining), content), segment.text)
     for content in sorted(atoms, key=len, reverse=True):
         text, translation = (_hidden(each, content, atoms[content]) for each in (text, translation))
-    problems = list(Checker(text, source, target, is_known=lambda _: True).problems(translation))
+    checker = Checker(text, source, target, is_known=lambda _: True)
+    problems = list(checker.problems(translation))
+    if "numbers" not in problems and checker.afternoon_differs(translation):
+        problems.append("numbers")
     if _PLACEHOLDER.search(translation) and not _PLACEHOLDER.search(text) and "protected" not in problems:
         problems.append("protected")
     if "protected" in problems:  # what is left of it is no new number or sign
