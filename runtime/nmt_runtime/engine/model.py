@@ -30,7 +30,7 @@ from nmt_runtime.options import EngineOptions, SearchOptions
 
 # In source tokens. A short sentence costs little to search in full, and one word may be all its meaning.
 _LONGEST_UNPRUNED = 12
-_LISTED_BATCH_TOKENS = 2400  # each sentence also holds its own columns of the output layer
+_LISTED_BATCH_TOKENS = 3200  # each sentence also holds its own columns of the output layer
 
 
 def _open_lone_network(folder: Path, manifest: Manifest) -> Network:
