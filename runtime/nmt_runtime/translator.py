@@ -69,12 +69,12 @@ class Translator:
         search: SearchOptions | None = None,
         glossary: Glossary | None = None,
     ) -> None:
-        self.route = route
+        self.route, self.engine = route, engine or EngineOptions()
         self.search = search  # None: each model searches as it was made to
         self.glossary = glossary
-        self.models = tuple(shared_model(leg.folder, engine or EngineOptions()) for leg in route.legs)
+        self.models = tuple(shared_model(leg.folder, self.engine) for leg in route.legs)
         self._presenters = [
-            Presenter(model, leg.direction, partial(_reverse_model, leg, engine or EngineOptions()))
+            Presenter(model, leg.direction, partial(_reverse_model, leg, self.engine))
             for model, leg in zip(self.models, route.legs, strict=True)
         ]
         self._memory = set_phrases(route.source, route.target)

@@ -1,7 +1,7 @@
 """One input, translated into one output."""
 
 import hashlib
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
@@ -9,6 +9,7 @@ from nmt_runtime.console import say
 from nmt_runtime.formats.document import TranslatedDocument, rendered
 from nmt_runtime.jobs.journal import journalled
 from nmt_runtime.jobs.output import Output
+from nmt_runtime.jobs.processes import Workers
 from nmt_runtime.jobs.report import Report
 from nmt_runtime.jobs.sources import Reading, Window
 from nmt_runtime.passage import TranslatedPassage, plain_text
@@ -43,8 +44,9 @@ class Job:
                 if journal.recovered:
                     say(f"Resuming {name} from where it was stopped.")
             stream = stack.enter_context(output.open())
+            workers = stack.enter_context(closing(Workers(self.translator))) if self.translator else None
             for window in reading.windows:
-                result = self._translate(window, cache, progress)
+                result = self._translate(window, cache, progress, workers)
                 progress.clear()
                 stream.write(result.content)
                 stream.flush()
@@ -52,15 +54,21 @@ class Job:
                 changed = changed or result.changed
         return changed
 
-    def _translate(self, window: Window, cache: Cache, progress: Progress) -> TranslatedDocument:
+    def _translate(
+        self, window: Window, cache: Cache, progress: Progress, workers: Workers | None
+    ) -> TranslatedDocument:
         document = window.document
         prose = sum(len(plain_text(passage.parts)) for passage in document.passages)
+
+        def advance(done: int) -> None:
+            progress.advance(window.size * done / prose)
+
         if self.translator is None or not prose:
             progress.advance(window.size)
             return rendered(document, [TranslatedPassage(passage.parts) for passage in document.passages])
-        return self.translator.translate_documents(
-            [document], on_progress=lambda done: progress.advance(window.size * done / prose), cache=cache
-        )[0]
+        if workers and workers.suit(document.passages, prose):
+            return rendered(document, workers.translate(document.passages, advance, cache))
+        return self.translator.translate_documents([document], on_progress=advance, cache=cache)[0]
 
     def _fingerprint(self, reading: Reading) -> str:
         models = self.translator.models if self.translator else ()
