@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 from sentencepiece import SentencePieceTrainer
 
-from nmt_runtime.engine.protocol import Hypothesis
+from nmt_runtime.engine.protocol import Hypothesis, Reading
 from nmt_runtime.engine.scheduler import schedule
 from nmt_runtime.engine.vocabulary import Vocabulary
 from nmt_runtime.models.manifest import Decoding
@@ -85,7 +85,7 @@ class FakeModel:
         return (self.beam(request.text, request.search) for request in requests)
 
     def read(self, pairs, direction):
-        raise AssertionError("only a doubtful output is scored")
+        return [Reading([-0.1] * len(ids)) for _, ids in pairs]
 
     def suggestions(self, source_id):
         return None

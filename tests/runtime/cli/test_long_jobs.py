@@ -76,7 +76,7 @@ def test_one_file_into_a_folder(translate, write):
 @pytest.fixture
 def interrupted(translate, write, fake):
     def interrupt(text):
-        if text == "Sentence 6.":
+        if len(fake.translated) == 6:
             raise KeyboardInterrupt
 
     fake.before_each = interrupt

@@ -79,14 +79,14 @@ def test_closed_pipe_is_quiet():
 @pytest.mark.parametrize(("name", "status"), [("SIGKILL", -9), ("SIGTERM", 143)])
 def test_killed_job_resumes(write, translate, fake, name, status):
     write("a.txt", "One.\nTwo.\nSix.\n")
-    killed = run("a.txt", "-o", "b.txt", env={**os.environ, "KILL_AT": "Six.", "KILL_WITH": name})
+    killed = run("a.txt", "-o", "b.txt", env={**os.environ, "KILL_AT": "Two.", "KILL_WITH": name})
     assert (killed.returncode, sorted(map(str, Path().iterdir()))) == (
         status,
         [".b.txt.nmt-journal", "a.txt"],
     )
     assert stat.S_IMODE(Path(".b.txt.nmt-journal").stat().st_mode) == 0o600
     translate("a.txt", "-o", "b.txt")
-    assert (fake.translated, Path("b.txt").read_text()) == (["Six."], "ONE.\nTWO.\nSIX.\n")
+    assert (fake.translated, Path("b.txt").read_text()) == (["Two."], "ONE.\nTWO.\nSIX.\n")
 
 
 def test_redirection_cannot_replace_or_feed_the_input(write):

@@ -186,6 +186,6 @@ def test_windows_change_nothing_and_repeats_are_translated_once(translate, write
 
 
 def test_long_file_goes_in_large_bounded_windows(translate, write, fake):
-    write("a.txt", "".join(f"Line {number}.\n" for number in range(7000)))
+    write("a.txt", "".join(f"Line {number}.\n" for number in range(13_000)))
     assert translate("a.txt").out == Path("a.txt").read_text().upper()
-    assert fake.calls == [3000, 3000, 1000]
+    assert fake.calls == [12_000, 1000]

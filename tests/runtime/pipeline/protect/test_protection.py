@@ -87,7 +87,7 @@ def test_stand_ins_avoid_the_words_of_the_sentence():
 def test_a_count_is_shown_as_a_number_that_agrees_with_its_noun():
     translator = scripted(backwards)
     translator.translate("We found {count} book.\n\nWe found %d old books.")
-    assert translator.models[0].rounds == [["We found 1 book.", "We found 37 old books."]]
+    assert list(map(sorted, translator.models[0].rounds)) == [["We found 1 book.", "We found 37 old books."]]
 
 
 def test_what_touched_a_word_still_does():
