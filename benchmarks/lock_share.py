@@ -2,14 +2,19 @@
 
     python benchmarks/lock_share.py translate news.txt --from en --to pt --lines > /dev/null
 
-The command runs with one worker. All processor time outside onnxruntime's calls counts as holding the lock,
-though numpy and SentencePiece give it up at times, so the share is an upper bound. The start, up to the first
-batch, counts as serial. The rest is taken as a queue of workers for one lock, which is solved by mean value
-analysis. The estimate leaves out the limits of memory bandwidth, and idle cores at the end of a job.
+The command first runs with one thread. All processor time outside onnxruntime's calls counts as holding the
+lock, though numpy and SentencePiece give it up at times, so the share is an upper bound. The start counts as
+serial, and the rest as a queue of threads for one lock, which is solved by mean value analysis.
+
+It then runs with eight threads, and so with four worker processes. Their processor time is shared out as if
+each had two cores, and all of the command's own counts as serial. Both estimates leave out the limits of
+memory bandwidth, and idle cores at the end of a job. Linux and macOS only.
 """
 
+import os
 import sys
 import time
+from contextlib import suppress
 
 import nmt_runtime  # noqa: F401  (turns telemetry off)
 
@@ -38,18 +43,19 @@ def main() -> None:
         free.append(time.thread_time() - before)
 
     onnxruntime.InferenceSession.run_with_iobinding = timed
-    sys.argv += ["--threads", "1"]
-    try:
-        command()
-    finally:
-        work = time.process_time() - start[0]
-        share = 1 - sum(free) / work
-        eight = (start[0] + work) / (start[0] + work / speed_up(share, 8))
-        print(
-            f"Start {start[0]:.2f} s, then {work:.2f} s, of which {share:.1%} holds the lock.",
-            file=sys.stderr,
-        )
-        print(f"Eight cores would give {eight:.1f} times one.", file=sys.stderr)
+    for threads in ("1", "8"):
+        before, sys.argv = time.process_time(), [*sys.argv, "--threads", threads]
+        with suppress(SystemExit):
+            command()
+        if threads == "1":
+            whole, work = time.process_time(), time.process_time() - start[0]
+    share, serial = 1 - sum(free) / work, time.process_time() - before + 2 * start[0]
+    workers = os.times().children_user + os.times().children_system - 4 * start[0]
+    one_process = whole / (start[0] + work / speed_up(share, 8))
+    four_processes = whole / (serial + workers / 4 / speed_up(share, 2))
+    print(f"Start {start[0]:.2f} s, then {work:.2f} s, of which {share:.1%} holds the lock.", file=sys.stderr)
+    print(f"Eight cores would give {one_process:.1f} times one in a single process,", file=sys.stderr)
+    print(f"and {four_processes:.1f} times with worker processes.", file=sys.stderr)
 
 
 if __name__ == "__main__":
