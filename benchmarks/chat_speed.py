@@ -22,6 +22,7 @@ from pathlib import Path
 from statistics import median
 from threading import Event
 
+from nmt_runtime.models import store
 from nmt_runtime.settings import ChatSettings
 from nmt_tui.conversation import storage
 from nmt_tui.conversation.interpreter import Interpreter, Request
@@ -134,9 +135,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--languages", nargs="+", default=["de", "fr", "hi", "ko"])
     parser.add_argument("--count", type=int, default=len(TEN_WORDS), help="turns for each median")
-    parser.add_argument("--model", default="starter")
+    parser.add_argument("--model", action="append", help="may be given twice; by default the starters")
     arguments = parser.parse_args()
-    library, model = Library([arguments.model]), ["--model", arguments.model]
+    names, installed = arguments.model or ["starter"], store.home() / "models"
+    library, model = Library(names), [part for name in names for part in ("--model", name)]
     expected = {}
     for language in arguments.languages:
         interpreter, politeness = (
@@ -150,6 +152,7 @@ def main() -> None:
     print("| Chat | First paint, ms | Turn at once, ms | Turn drafted, ms | Key, ms |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as home:
         os.environ["NMT_HOME"], first = home, arguments.languages[0]
+        Path(home, "models").symlink_to(installed)
         cases = [(f"en {language}", ["en", language], language) for language in arguments.languages]
         cases += [
             (f"en {first}, after {count:,} turns", history(Path(home), first, count), first)

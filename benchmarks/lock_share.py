@@ -6,9 +6,10 @@ The command first runs with one thread. All processor time outside onnxruntime's
 lock, though numpy and SentencePiece give it up at times, so the share is an upper bound. The start counts as
 serial, and the rest as a queue of threads for one lock, which is solved by mean value analysis.
 
-It then runs with eight threads, and so with four worker processes. Their processor time is shared out as if
-each had two cores, and all of the command's own counts as serial. Both estimates leave out the limits of
-memory bandwidth, and idle cores at the end of a job. Linux and macOS only.
+It then runs with eight threads, and so with four worker processes. The processor time of those, and of serving
+them, is shared out as if each had two cores. Their start, and the rest of the command's time, count as
+serial. Both estimates leave out the limits of memory bandwidth, and idle cores at the end of a job.
+Linux and macOS only.
 """
 
 import os
@@ -29,9 +30,11 @@ def speed_up(share: float, cores: int) -> float:
 
 
 def main() -> None:
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as the command sets it, before numpy is imported
     import onnxruntime
 
     from nmt_runtime.cli.main import main as command
+    from nmt_runtime.jobs.processes import Workers
 
     run, free, start = onnxruntime.InferenceSession.run_with_iobinding, [], []
 
@@ -42,15 +45,23 @@ def main() -> None:
         run(session, binding)
         free.append(time.thread_time() - before)
 
-    onnxruntime.InferenceSession.run_with_iobinding = timed
+    share_out, serving = Workers.translate, []
+
+    def served(*given: object) -> object:
+        before = time.process_time()
+        results = share_out(*given)
+        serving.append(time.process_time() - before)
+        return results
+
+    onnxruntime.InferenceSession.run_with_iobinding, Workers.translate = timed, served
     for threads in ("1", "8"):
         before, sys.argv = time.process_time(), [*sys.argv, "--threads", threads]
         with suppress(SystemExit):
             command()
         if threads == "1":
             whole, work = time.process_time(), time.process_time() - start[0]
-    share, serial = 1 - sum(free) / work, time.process_time() - before + 2 * start[0]
-    workers = os.times().children_user + os.times().children_system - 4 * start[0]
+    share, serial = 1 - sum(free) / work, time.process_time() - before - sum(serving) + 2 * start[0]
+    workers = os.times().children_user + os.times().children_system + sum(serving) - 4 * start[0]
     one_process = whole / (start[0] + work / speed_up(share, 8))
     four_processes = whole / (serial + workers / 4 / speed_up(share, 2))
     print(f"Start {start[0]:.2f} s, then {work:.2f} s, of which {share:.1%} holds the lock.", file=sys.stderr)

@@ -13,7 +13,7 @@ import msgspec
 from nmt_runtime.errors import NmtError
 from nmt_runtime.pipeline.cache import Cache
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _MOST_IN_MEMORY = 16_000  # results, of about half a kilobyte each
 
 
