@@ -6,9 +6,9 @@ The command first runs with one thread. All processor time outside onnxruntime's
 lock, though numpy and SentencePiece give it up at times, so the share is an upper bound. The start counts as
 serial, and the rest as a queue of threads for one lock, which is solved by mean value analysis.
 
-It then runs with eight threads, and so with four worker processes. The processor time of those, and of serving
-them, is shared out as if each had two cores. Their start, and the rest of the command's time, count as
-serial. Both estimates leave out the limits of memory bandwidth, and idle cores at the end of a job.
+It then runs with eight threads, and so with four worker processes. The processor time of those, and of
+serving them, is shared out as if each had two cores. Their start, and the rest of the command's time, count
+as serial. Both estimates leave out the limits of memory bandwidth, and idle cores at the end of a job.
 Linux and macOS only.
 """
 
