@@ -2,12 +2,14 @@
 
 from pathlib import Path
 from types import SimpleNamespace
+from unittest import mock
 
 import pytest
 
 from nmt_runtime.models.manifest import Direction, read_manifest
 from nmt_runtime.pipeline.remedies import Remedy, remedies_for
 from nmt_runtime.pipeline.restore.casing import Casing
+from support.fake_model import FakeModel
 from support.scripted_translator import backwards, scripted, translate
 
 STUDENT, OTHER = {"decoder": {"ssru": True}}, {"decoder": {"ssru": False}}
@@ -66,8 +68,16 @@ def test_a_remedy_acts_only_where_it_is_listed(monkeypatch, remedy, text, answer
     assert translation(tuple(set(Remedy) - {remedy})) != mended
 
 
-def test_outputs_are_scored_again_only_for_a_model_that_hallucinates(monkeypatch):
-    monkeypatch.setattr("nmt_runtime.pipeline.checks.hallucination.is_suspect", lambda *_: True)
-    assert translate(scripted(backwards, remedies=()), "We are here.") == ("We era ereh.", [])
-    with pytest.raises(AssertionError, match="only a doubtful output is scored"):
-        translate(scripted(backwards, remedies=("hallucinations",)), "We are here.")
+@pytest.mark.parametrize(
+    ("remedies", "suspect", "scored"),
+    [(("hallucinations",), True, True), (("hallucinations",), False, False), ((), True, False)],
+)
+def test_only_a_suspect_output_of_a_model_that_hallucinates_is_scored_again(
+    monkeypatch, remedies, suspect, scored
+):
+    monkeypatch.setattr("nmt_runtime.pipeline.checks.hallucination.is_suspect", lambda *_: suspect)
+    with mock.patch.object(FakeModel, "read", autospec=True, side_effect=FakeModel.read) as read:
+        text, flags = translate(scripted(backwards, remedies=remedies), "We are here.")
+    assert read.called == scored
+    # The fake scores an output alike with any source, which is the mark of an invention.
+    assert (text, len(flags)) == (("We are here.", 1) if scored else ("We era ereh.", 0))
