@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from nmt_runtime.cli.options import ENCODING, LANGUAGE
+from nmt_runtime.cli.options import ENCODING, FILE, LANGUAGE
 from nmt_runtime.cli.translate import FLAGGED
 from nmt_runtime.console import say
 from nmt_runtime.errors import InputError
@@ -15,12 +15,10 @@ from nmt_runtime.jobs.report import FileEntry, Report
 from nmt_runtime.languages.lexicon import get_lexicon
 from nmt_runtime.languages.tags import language_name
 
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-
 
 @click.command()
-@click.argument("source_file", metavar="SOURCE", type=_FILE)
-@click.argument("translation_file", metavar="TRANSLATION", type=_FILE)
+@click.argument("source_file", metavar="SOURCE", type=FILE)
+@click.argument("translation_file", metavar="TRANSLATION", type=FILE)
 @click.option("--from", "source", type=LANGUAGE, required=True, help="The language of SOURCE.")
 @click.option("--to", "target", type=LANGUAGE, required=True, help="The language of TRANSLATION.")
 @click.option(

@@ -8,18 +8,16 @@ from typing import Any
 
 import click
 
-from nmt_runtime.cli.options import ENCODING, LANGUAGE, TARGET, ModelChoice, model_options
+from nmt_runtime.cli.options import ENCODING, FILE, LANGUAGE, TARGET, ModelChoice, model_options
 from nmt_runtime.cli.progress import ProgressBar
 from nmt_runtime.console import say
 from nmt_runtime.jobs.evaluation import read_test_set, translate_segments
 from nmt_runtime.jobs.scoring import score
 
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-
 
 @click.command()
-@click.argument("source_file", metavar="SOURCE", type=_FILE)
-@click.argument("reference_file", metavar="REFERENCE", type=_FILE)
+@click.argument("source_file", metavar="SOURCE", type=FILE)
+@click.argument("reference_file", metavar="REFERENCE", type=FILE)
 @click.option("--from", "source", type=LANGUAGE, required=True, help="The language of SOURCE.")
 @click.option("--to", "target", type=TARGET, required=True, help="The language of REFERENCE.")
 @click.option(

@@ -1,4 +1,4 @@
-"""The options that `translate` and `evaluate` share, and the Translator that they describe."""
+"""The options that the commands share, and the Translator that they describe."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -39,6 +39,7 @@ class Parsed(click.ParamType[str]):
 LANGUAGE = Parsed("language", parse_tag)
 TARGET = Parsed("language", parse_target)
 ENCODING = Parsed("encoding", check_encoding)
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 _MODEL_OPTIONS = (
     click.option(
@@ -50,7 +51,7 @@ _MODEL_OPTIONS = (
     ),
     click.option(
         "--glossary",
-        type=click.Path(dir_okay=False, exists=True, path_type=Path),
+        type=FILE,
         help="A CSV or TSV of required terms, and terms to leave alone.",
     ),
     click.option(
